@@ -1,0 +1,1 @@
+"""Sites, zones, sources, rosters and keys."""

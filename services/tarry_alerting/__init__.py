@@ -1,0 +1,1 @@
+"""Rules, deadlines and the alert feed."""

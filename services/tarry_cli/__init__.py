@@ -1,0 +1,1 @@
+"""The `tarry` command: the only place that wires services together."""

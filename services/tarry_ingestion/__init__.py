@@ -1,0 +1,1 @@
+"""Takes positions and zone events from cameras and card readers."""

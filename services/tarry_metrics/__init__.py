@@ -1,0 +1,1 @@
+"""Serves visits and window metrics."""

@@ -1,0 +1,1 @@
+"""What the services share: domain logic, storage and the web conventions."""

@@ -1,0 +1,1 @@
+"""Pure logic. Nothing here does I/O or reads a clock."""

@@ -1,0 +1,1 @@
+"""Conventions that every HTTP service follows: keys, problem documents and paging."""
