@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.05
 FIRST_BACKOFF_SECONDS = 0.1
-LONGEST_BACKOFF_SECONDS = 2.0
+LONGEST_BACKOFF_SECONDS = 1.0
 # A child that lived this long is not failing at start-up, so its backoff begins afresh.
 STEADY_SECONDS = 5.0
 
