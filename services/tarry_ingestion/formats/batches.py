@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from tarry_ingestion.formats.layouts import Layout
@@ -11,6 +12,13 @@ def shown(value: object, limit: int = 40) -> str:
     """A value as a message quotes it: short, and with unprintable characters escaped."""
     text = str(value)
     return repr(text if len(text) <= limit else text[:limit] + "…")
+
+
+def text_extent(column: pl.Series) -> tuple[bytes, int]:
+    """A column's texts end to end, and the bytes in its longest, in a few microseconds."""
+    _, offsets, characters = column.to_arrow().buffers()
+    ends = np.frombuffer(offsets, np.int64)
+    return characters.to_pybytes(), int((ends[1:] - ends[:-1]).max())
 
 
 @dataclass

@@ -12,7 +12,7 @@ import polars as pl
 
 from tarry.domain.rejections import Rejection
 from tarry.domain.times import SECOND
-from tarry_ingestion.formats.batches import Batch
+from tarry_ingestion.formats.batches import Batch, text_extent
 from tarry_ingestion.formats.layouts import EVENT_TYPES, EVENTS
 
 MAX_CHARACTERS = 128
@@ -58,12 +58,11 @@ def _check_text(batch: Batch, name: str) -> None:
     column = batch.columns[name]
     if column.null_count() == len(column):
         return
-    _, offsets, characters = column.to_arrow().buffers()
-    ends = np.frombuffer(offsets, np.int64)
-    if (ends[1:] - ends[:-1]).max() > MAX_CHARACTERS:
+    characters, longest = text_extent(column)
+    if longest > MAX_CHARACTERS:
         too_long = column.str.len_chars() > MAX_CHARACTERS
         batch.reject(name, too_long, f"is longer than {MAX_CHARACTERS} characters")
-    if b"\0" in characters.to_pybytes():
+    if b"\0" in characters:
         batch.reject(name, column.str.contains("\0", literal=True), "holds a NUL character")
     if column.min() == "":
         batch.columns[name] = column.replace("", None)

@@ -6,7 +6,7 @@ let one stray quote swallow the rows below it.
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise, product
+from itertools import chain, islice, pairwise, product
 
 import polars as pl
 
@@ -44,17 +44,17 @@ def read(source: Input, layouts: Sequence[Layout], reading: Reading) -> Iterator
 def _find_header(source: Input, layouts: Sequence[Layout]) -> tuple[Header, str, int, str]:
     """The first line that names a layout's fields, with its separator, number and text."""
     filled = (block.filter(~block["text"].str.contains(_EMPTY_ROW)) for block in source.blocks())
-    top = next((block for block in filled if block.height), None)
-    if top is None:
-        raise Invalid("The table is empty. It needs at least a header that names its columns.")
+    top = (row for block in filled for row in block.head(_MAX_TITLE_LINES + 1).iter_rows())
     candidates = []
-    for text, line, _ in top.head(_MAX_TITLE_LINES + 1).iter_rows():
+    for text, line, _ in islice(top, _MAX_TITLE_LINES + 1):
         for layout, separator in product(layouts, _SEPARATORS):
             cells = re.findall(_cell(separator), text[:_MAX_HEADER_CHARACTERS] + separator)
             header = Header.of([cell[:-1].strip().strip('"') for cell in cells], layout)
             if not header.lacking:
                 return header, separator, line, text
             candidates.append(header)
+    if not candidates:
+        raise Invalid("The table is empty. It needs at least a header that names its columns.")
     raise headers.not_found(max(candidates, key=lambda each: len(each.places)), layouts)
 
 
@@ -116,7 +116,7 @@ def _split(rows: pl.DataFrame, separator: str, header: Header) -> Batch:
     counts = cells.list.len()
     ragged = counts != width
     for index in ragged.arg_true():
-        batch.faults[index] = f"the row has {counts[index]} cells, but the header has {width}"
+        batch.faults[index] = f"the header has {width} cells, but the row has {counts[index]}"
 
     for name, place in header.places.items():
         column = cells.list.get(place, null_on_oob=True).alias(name)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tarry.domain.errors import Invalid
 from tarry_ingestion.formats.batches import shown
-from tarry_ingestion.formats.layouts import Layout
+from tarry_ingestion.formats.layouts import Layout, needs
 
 # Best first, since a table may have several: beside `badge`, an `id` numbers the rows.
 _NAMES = {
@@ -65,10 +65,9 @@ class Header:
 
 
 def not_found(nearest: Header, layouts: Sequence[Layout]) -> Invalid:
-    needs = "; ".join(f"{each.name} need {', '.join(each.required)}" for each in layouts)
     return Invalid(
-        f"No column is named for {', '.join(nearest.lacking)} ({needs}). The line most like a "
-        f"header has {', '.join(map(shown, nearest.cells[:12]))}."
+        f"No column is named for {', '.join(nearest.lacking)} ({needs(layouts)}). "
+        f"The line most like a header has {', '.join(map(shown, nearest.cells[:12]))}."
     )
 
 

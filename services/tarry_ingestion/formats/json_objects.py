@@ -6,17 +6,18 @@ coerces some wrong types in silence. Such input is read again, one row at a time
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
 
 from tarry.domain.errors import Invalid
-from tarry_ingestion.formats.batches import shown
-from tarry_ingestion.formats.layouts import Layout
+from tarry_ingestion.formats.batches import Batch, shown, text_extent
+from tarry_ingestion.formats.layouts import Layout, needs
 
-SAMPLE_ROWS = 1000
+_SAMPLE_ROWS = 1000
 
 # This parser lets NaN, huge numbers and lone surrogates through, so they cost only their row.
 # Of a repeated key it keeps the first, as Polars does.
@@ -35,39 +36,26 @@ _KINDS = {
 }
 
 
-class Found(NamedTuple):
-    frame: pl.DataFrame
-    layout: Layout
-    faults: dict[int, str]
-
-
 class Broken(NamedTuple):
     """Stands in for a row that is not JSON."""
 
     reason: str
 
 
-def read_at_once(array: str, layouts: Sequence[Layout]) -> Found | None:
-    content = array.encode()
-    for layout in layouts:
-        try:
-            frame = pl.read_json(content, schema=layout.schema)
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-            return None
-        if len(layouts) == 1 or not layout.lacking(_filled(frame)):
-            return None if _coerced(array, frame, layout) else Found(frame, layout, {})
-    return None
-
-
-def _filled(frame: pl.DataFrame) -> list[str]:
-    return [column.name for column in frame if column.null_count() < frame.height]
+def read_at_once(array: str, layout: Layout) -> pl.DataFrame | None:
+    """None if the rows must be read one by one."""
+    try:
+        frame = pl.read_json(array.encode(), schema=layout.schema)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return None
+    return None if _coerced(array, frame, layout) else frame
 
 
 def _coerced(array: str, frame: pl.DataFrame, layout: Layout) -> bool:
     """Whether Polars may have read a boolean or a fraction as a value, or a surrogate as NUL."""
     # The pattern is slow, so it waits for a hint. A letter is found far faster than a word.
     hinted = any(letter in array and word in array for letter, word in _HINTS)
-    if not hinted and not _has_fraction(frame, layout):
+    if not hinted and not any(_like_floats(frame.get_column(name)) for name in layout.texts):
         return False
     pattern = (
         rf'"(?:{"|".join(layout.fields)})"\s*:\s*[tf]'
@@ -78,22 +66,15 @@ def _coerced(array: str, frame: pl.DataFrame, layout: Layout) -> bool:
     return bool(pl.Series([array]).str.contains(pattern)[0])
 
 
-def _has_fraction(frame: pl.DataFrame, layout: Layout) -> bool:
-    for name in layout.texts:
-        column = frame.get_column(name)
-        if column.null_count() < frame.height:
-            characters = column.to_arrow().buffers()[2].to_pybytes()
-            if b"." in characters or b"+" in characters or b"e-" in characters:
-                return True
-    return False
+def _like_floats(column: pl.Series) -> bool:
+    """Whether a text has a point, or more digits than a float keeps."""
+    if column.null_count() == len(column):
+        return False
+    characters, longest = text_extent(column)
+    return b"." in characters or (longest > 15 and column.str.contains("^-?[0-9]{16}").any())
 
 
-def read_one_by_one(rows: Sequence[object], layouts: Sequence[Layout]) -> Found:
-    layout = layouts[0]
-    if len(layouts) > 1 and rows:
-        objects = (row for row in rows if isinstance(row, dict))
-        keys = {key for row in objects for key, value in row.items() if value is not None}
-        layout = _recognise(keys, layouts)
+def read_one_by_one(rows: Sequence[object], layout: Layout) -> Batch:
     faults = {}
     values: list[Sequence[str | float | None]] = []
     blank = [None] * len(layout.fields)
@@ -103,17 +84,23 @@ def read_one_by_one(rows: Sequence[object], layouts: Sequence[Layout]) -> Found:
         except Invalid as fault:
             faults[index] = str(fault)
             values.append(blank)
-    return Found(pl.DataFrame(values, schema=layout.schema, orient="row"), layout, faults)
+    frame = pl.DataFrame(values, schema=layout.schema, orient="row")
+    return Batch(layout, frame.to_dict(), faults=faults)
 
 
-def _recognise(keys: Collection[str], layouts: Sequence[Layout]) -> Layout:
+def recognise(rows: Iterable[object], layouts: Sequence[Layout]) -> Layout:
+    objects = (row for row in islice(rows, _SAMPLE_ROWS) if isinstance(row, dict))
+    keys = {key for row in objects for key, value in row.items() if value is not None}
     for layout in layouts:
         if not layout.lacking(keys):
             return layout
-    needs = "; ".join(f"{each.name} need {', '.join(each.required)}" for each in layouts)
     has = ", ".join(map(shown, sorted(keys)[:12]))
     found = f"The JSON objects have the fields {has}" if keys else "No JSON objects were found"
-    raise Invalid(f"{found}, but {needs}.")
+    raise Invalid(f"{found}, but {needs(layouts)}.")
+
+
+def complaint(error: json.JSONDecodeError) -> str:
+    return error.msg.lower().removesuffix(" at").removesuffix(" starting")
 
 
 def _values(row: object, layout: Layout) -> list[str | float | None]:
@@ -145,8 +132,8 @@ def _text(name: str, value: object) -> str | None:
     if isinstance(value, Decimal):
         return str(value) if value else "0"
     # Data frames write a column of integers that has gaps as 101.0.
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
-        return str(int(value))
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return f"{value:.0f}"
     wanted = "an RFC 3339 time" if name == "time" else "text or an integer"
     raise Invalid(f"{name}: {_described(value)}, not {wanted}")
 

@@ -1,6 +1,6 @@
 """The fields of a position and of a zone event."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -47,3 +47,7 @@ EVENTS = Layout(
 
 LAYOUTS = (POSITIONS, EVENTS)
 EVENT_TYPES = ("enter", "exit", "touch", "denied")
+
+
+def needs(layouts: Iterable[Layout]) -> str:
+    return "; ".join(f"{each.name} need {', '.join(each.required)}" for each in layouts)

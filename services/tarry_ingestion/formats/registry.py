@@ -1,7 +1,8 @@
 """The formats, and how a media type or a file's name picks one."""
 
+import codecs
+import re
 from collections.abc import Callable, Iterator, Sequence
-from email.message import Message
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -44,14 +45,20 @@ def for_media_type(media_type: str) -> tuple[Reader, str]:
         raise UnsupportedFormat(
             f"The media type {shown(name)} is not supported. Use one of: {', '.join(MEDIA_TYPES)}."
         )
-    header = Message()
-    header["Content-Type"] = media_type
-    charset = header.get_content_charset() or "utf-8"
-    try:
-        "x".encode(charset)
-    except (LookupError, ValueError):
-        raise UnsupportedFormat(f"The charset {shown(charset)} is unknown. Use UTF-8.") from None
+    declared = re.search(r';\s*charset="?([^";\s]+)', media_type.lower())
+    charset = declared[1] if declared else "utf-8"
+    if not _is_charset(charset):
+        raise UnsupportedFormat(f"The charset {shown(charset)} is unknown. Use UTF-8.")
     return MEDIA_TYPES[name], charset
+
+
+def _is_charset(name: str) -> bool:
+    """Python also has codecs that pack or escape, and some of those take quadratic time."""
+    try:
+        "x".encode(name)
+    except (LookupError, ValueError):
+        return False
+    return not codecs.lookup(name).name.endswith(("idna", "punycode", "escape"))
 
 
 def for_suffix(suffix: str) -> Reader:

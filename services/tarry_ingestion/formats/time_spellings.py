@@ -5,7 +5,7 @@ import polars as pl
 from tarry.domain.times import DAY, HOUR, MINUTE, SECOND
 
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
-YEAR_LAST = rf"(?i)^{_WEEKDAY}[0-9]{{1,2}}[-/.] ?[0-9]{{1,2}}[-/.]"
+YEAR_LAST = rf"(?i)^{_WEEKDAY}(?:[0-9]{{1,3}}[a-z]*[-/.,\s]+){{2}}"
 """The dates whose meaning depends on the order of day and month."""
 
 _MONTH_NAMES = (

@@ -6,8 +6,9 @@ from typing import cast
 import polars as pl
 import pyarrow as pa
 
+from tarry.domain.errors import Invalid
 from tarry_ingestion.formats import time_spellings
-from tarry_ingestion.formats.batches import Batch
+from tarry_ingestion.formats.batches import Batch, shown
 from tarry_ingestion.formats.conventions import Convention, Dilemma
 
 _NANOSECONDS = pa.timestamp("ns", "UTC")
@@ -63,17 +64,20 @@ def _read_at_once(batch: Batch) -> bool:
     texts = batch.columns["time"]
     first, last = cast(tuple[str, str], (texts.min() or "", texts.max() or ""))
     # Nanoseconds take nine fraction digits, but overflow outside these years.
-    if texts.null_count() or first < "1970-" or last > "2200" or first[4:5] != "-":
+    if first < "1970-" or last > "2200" or first[4:5] != "-":
         return False
     array = texts.to_arrow()
     try:
         # Arrow fails slowly, row by row, so a long column is tried on its first row.
         if len(array) > 100:
             array.slice(0, 1).cast(_NANOSECONDS)
-        nanoseconds = array.cast(_NANOSECONDS).view(pa.int64()).to_numpy()
+        nanoseconds = array.cast(_NANOSECONDS).view(pa.int64())
     except pa.ArrowInvalid:
         return False
-    batch.columns["time"] = pl.Series("time", nanoseconds // 1000)
+    if nanoseconds.null_count:
+        batch.columns["time"] = pl.Series("time", nanoseconds) // 1000
+    else:
+        batch.columns["time"] = pl.Series("time", nanoseconds.to_numpy() // 1000)
     return True
 
 
@@ -91,7 +95,13 @@ def _reject_unreadable(batch: Batch, unreadable: pl.Series) -> None:
 
 def _from_local(batch: Batch, clock: pl.Series, local: pl.Series, timezone: str) -> pl.Series:
     naive = clock.cast(pl.Datetime("us"))
-    instants = naive.dt.replace_time_zone(timezone, ambiguous="null", non_existent="null")
+    try:
+        instants = naive.dt.replace_time_zone(timezone, ambiguous="null", non_existent="null")
+    except pl.exceptions.ComputeError:
+        raise Invalid(
+            f"Local times cannot be read in the time zone {shown(timezone)}. "
+            "Name a zone like Europe/Paris, or write the times with offsets."
+        ) from None
     unclear = local & instants.is_null() & clock.is_not_null()
     if unclear.any():
         early = naive.dt.replace_time_zone(timezone, ambiguous="earliest", non_existent="null")
