@@ -7,23 +7,20 @@ import numpy as np
 
 from tarry.domain.calibrated import presence, profiles, samples
 from tarry.domain.calibrated.defaults import MIN_DAYS, Pattern
-from tarry.domain.calibrated.extremes import Extremes, Learned
-from tarry.domain.calibrated.history import Floats, History, overlapping
+from tarry.domain.calibrated.extremes import IMPLAUSIBLE, LEAST_SAMPLES, Extremes, Learned
+from tarry.domain.calibrated.history import Floats, History
 from tarry.domain.calibrated.kinds import Kinds, tell_apart
-from tarry.domain.calibrated.model import DURATION_OFFSET_S, Calibrated, Profile
+from tarry.domain.calibrated.model import LOG_OFFSETS, Calibrated, Profile
 from tarry.domain.calibrated.profiles import Scoring, Usual
 from tarry.domain.calibrated.samples import Samples
 from tarry.domain.calibrated.tail import Prior, Tail
 from tarry.domain.errors import Invalid
 from tarry.domain.windows import Grid
 
-_LEAST_SAMPLES = 5
-
-# A log-normal tail is a little lighter than exponential in the logarithm, a count's is about
-# exponential, and occupation inherits the weight of the stays behind it.
-_DURATIONS = Prior(shape=-0.12, shape_std=0.12, least_scale=0.08)
-_COUNTS = Prior(shape=-0.03, shape_std=0.08, least_scale=0.25)
-_OCCUPATION = Prior(shape=0.1, shape_std=0.12, least_scale=0.25)
+# The logarithm of a log-normal stay has a tail a little lighter than exponential, and a count's
+# lies between that of a Poisson law and an exponential one.
+_LOGARITHMS = Prior(shape=-0.15, shape_std=0.15, scale=0.5, log_scale_std=0.5, least_scale=0.08)
+_COUNTS = Prior(shape=-0.1, shape_std=0.13, scale=0.8, log_scale_std=0.7, least_scale=0.3)
 
 
 def fit(history: History, pattern: Pattern, grid: Grid, alerts_per_week: float) -> Calibrated:
@@ -44,8 +41,6 @@ def fit(history: History, pattern: Pattern, grid: Grid, alerts_per_week: float) 
     cut = learned.tail.score_at(rarity_days) if learned else None
     usual, scoring, tail = learned or _nothing(len(days) + len(kinds.names), grid.slots)
     high = np.floor(usual.high + 0.5) if pattern in ("visits", "presence") else usual.high
-    if pattern == "occupation":
-        high = np.clip(high, 0.01, 1)
     return Calibrated(
         pattern=pattern,
         width_s=grid.width_s,
@@ -74,9 +69,10 @@ def _learn_metric(
     if pattern in ("occupation", "mean_duration"):
         # A phantom spoils hours of windows, but as a stay it is a single outlier.
         stays = samples.stays(history, grid)
-        if len(stays.value) < _LEAST_SAMPLES:
+        if len(stays.value) < LEAST_SAMPLES:
             return None
-        phantoms = _extremes(history, "max_duration", grid, kinds, rarity_days).outliers(stays)
+        lengths = _extremes(history, "max_duration", grid, kinds, rarity_days)
+        phantoms = lengths.outliers(stays, IMPLAUSIBLE)
         history = replace(history, gaps=[*history.gaps, *phantoms])
     values = {
         "visits": samples.visit_counts,
@@ -85,22 +81,9 @@ def _learn_metric(
         "mean_duration": samples.mean_stays,
     }[pattern](history, grid)
     extremes = _extremes(history, pattern, grid, kinds, rarity_days)
-    if len(values.value) < _LEAST_SAMPLES or not extremes.days:
+    if len(values.value) < LEAST_SAMPLES or not extremes.days:
         return None
-    outliers = extremes.outliers(values)
-    if pattern == "max_duration":
-        # The stays that merely overlap a phantom are as good as any.
-        spoilt = np.isin(values.start, [start for start, _ in outliers])
-    else:
-        spoilt = overlapping(values.start, values.end, outliers)
-    kept = values.where(~spoilt)
-    learned = extremes.learn(kept if len(kept.value) >= _LEAST_SAMPLES else values)
-    if pattern == "visits":
-        # Counts were spread over their step, so reaching n means passing n − ½.
-        return learned._replace(
-            scoring=learned.scoring._replace(centre=learned.scoring.centre + 0.5)
-        )
-    return learned
+    return extremes.learn(values)
 
 
 def _extremes(
@@ -112,16 +95,20 @@ def _extremes(
     def describe(values: Samples) -> Usual:
         if is_duration:
             return profiles.of_durations(values, peers, grid.slots)
-        return profiles.of_windows(values, peers, grid.slots, 0.5 if pattern == "visits" else 0.002)
+        if pattern == "occupation":
+            return profiles.of_occupation(values, peers, grid.slots)
+        return profiles.of_windows(values, peers, grid.slots, 0.5)
 
     seconds = history.durations[history.durations > 0]
     step_s = float(np.gcd.reduce(seconds.astype(np.int64))) if (seconds % 1 == 0).all() else 0.0
     return Extremes(
         describe=describe,
-        transform=(lambda v: np.log(v + DURATION_OFFSET_S)) if is_duration else (lambda v: v),
-        logarithmic=is_duration,
+        transform=(lambda v: np.log(v + LOG_OFFSETS[pattern]))
+        if pattern in LOG_OFFSETS
+        else (lambda v: v),
+        logarithmic=pattern in LOG_OFFSETS,
         resolution={"visits": 1.0, "max_duration": min(step_s, 60.0)}.get(pattern, 0.0),
-        prior=_DURATIONS if is_duration else _COUNTS if pattern == "visits" else _OCCUPATION,
+        prior=_LOGARITHMS if pattern in LOG_OFFSETS else _COUNTS,
         episode_steps=0 if pattern == "max_duration" else -(-grid.width_s // grid.shift_s),
         days=samples.observed_days(history, grid),
         dismissed=history.dismissed,
@@ -133,7 +120,7 @@ def _learn_presence(
     history: History, grid: Grid, kinds: Kinds, rarity_days: float
 ) -> Learned | None:
     windows = samples.visit_counts(history, grid)
-    if len(windows.value) < _LEAST_SAMPLES:
+    if len(windows.value) < LEAST_SAMPLES:
         return None
     usual = profiles.of_windows(windows, kinds.peers(), grid.slots, 0.5)
     rarities = presence.rarities(windows, history, kinds, grid.slots, 1 / rarity_days)

@@ -82,8 +82,8 @@ def _evidence(activity: Floats, own: Flags, rest: Flags) -> float:
     count, others = int(own.sum()), int(rest.sum())
     if count < 2 or others < 2:
         return 0.0
-    # The root of a Poisson count has a variance of a quarter.
-    spread = np.sqrt(np.maximum(activity[rest].var(axis=0, ddof=1), 0.25))
+    # The root of a Poisson count has a variance of a quarter, or up to 0.4 when it is small.
+    spread = np.sqrt(np.maximum(activity[rest].var(axis=0, ddof=1), 0.35))
     distance = np.sort((activity[own] - activity[rest].mean(axis=0)) / spread, axis=0)
     # Most of the days must agree, so that one attack cannot make a kind.
     dissenters = count // 4

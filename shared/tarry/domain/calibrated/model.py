@@ -16,6 +16,15 @@ HOLIDAY = 7
 DURATION_OFFSET_S = 5.0
 """Added before taking a logarithm, so that a second or two of tracker noise counts for little."""
 
+OCCUPATION_OFFSET = 0.005
+
+LOG_OFFSETS: dict[Pattern, float] = {
+    "max_duration": DURATION_OFFSET_S,
+    "mean_duration": DURATION_OFFSET_S,
+    "occupation": OCCUPATION_OFFSET,
+}
+"""The patterns that are scored by their logarithm."""
+
 _MAX_LOG = math.log(1e9)
 
 
@@ -25,7 +34,7 @@ class Profile(msgspec.Struct, frozen=True):
     kind: str
     centre: list[float]
     scale: list[float]
-    """A score is (value − centre) / scale, where a duration's value is its logarithm."""
+    """A score is (value − centre) / scale, after any logarithm is taken."""
     mean: list[float]
     std: list[float]
     """For durations, these two describe the slot's stays and ignore its empty windows."""
@@ -61,8 +70,8 @@ class Calibrated(msgspec.Struct, frozen=True, tag="calibrated", tag_field="metho
     def rarity(self, day: date, slot: int, holiday: bool, value: float) -> float:
         """The days expected between chance alerts of this rule that are this extreme."""
         profile = self._profile(day, holiday)
-        if self._is_duration:
-            value = math.log(value + DURATION_OFFSET_S)
+        if offset := LOG_OFFSETS.get(self.pattern):
+            value = math.log(value + offset)
         score = (value - profile.centre[slot - 1]) / profile.scale[slot - 1]
         log_rarity = _along(self.scores, self.log_rarities, score)
         return math.exp(min(max(log_rarity, -_MAX_LOG), _MAX_LOG))
@@ -104,10 +113,6 @@ class Calibrated(msgspec.Struct, frozen=True, tag="calibrated", tag_field="metho
             for slot, (mean, std) in enumerate(zip(profile.mean, profile.std, strict=True), 1)
         ]
 
-    @property
-    def _is_duration(self) -> bool:
-        return self.pattern in ("max_duration", "mean_duration")
-
     def _profile(self, day: date, holiday: bool) -> Profile:
         return self.profiles[self.profile_of[HOLIDAY if holiday else day.weekday()]]
 
@@ -120,12 +125,14 @@ class Calibrated(msgspec.Struct, frozen=True, tag="calibrated", tag_field="metho
         return value
 
     def _value(self, profile: Profile, slot: int, score: float) -> float | None:
-        value = max(profile.centre[slot - 1] + profile.scale[slot - 1] * score, 0.0)
-        if self._is_duration:
-            return max(round(math.exp(min(value, _MAX_LOG)) - DURATION_OFFSET_S, 1), 0.0)
+        value = profile.centre[slot - 1] + profile.scale[slot - 1] * score
+        offset = LOG_OFFSETS.get(self.pattern)
+        if offset is None:
+            return float(max(math.floor(value), 0))
+        value = max(math.exp(min(value, _MAX_LOG)) - offset, 0.0)
         if self.pattern == "occupation":
             return round(value, 4) if value < 1 else None
-        return float(math.floor(value))
+        return round(value, 1)
 
 
 def _along(xs: list[float], ys: list[float], x: float) -> float:

@@ -8,9 +8,10 @@ from tarry.domain.calibrated.samples import Samples
 
 _STRAY_VISITS = 0.25
 """Added round the clock, since no history proves that nobody ever comes."""
-_FADES_H = 0.6
+_FADES_H = 0.9
 """The chance of a visit falls by e for each such step away from a time at which one was seen."""
-_LONELY_H = 2.5
+_LONELY_H = 3
+_LEAST_WATCH_H = 2
 _ALIKE = 1.5
 
 
@@ -31,6 +32,8 @@ def rarities(
 
     # In a zone that nobody has ever entered no time is quieter than another, and all are watched.
     watched = (as_quiet_as(rate) <= alerts_per_day) | (not windows.value.any())
+    # A slot too busy to watch for hours on end is among the quietest only by luck.
+    watched &= (rate * slots * _LEAST_WATCH_H / 24 <= alerts_per_day) | (not windows.value.any())
     # The order among almost equal slots means nothing, so it must not set an alert's severity.
     within_budget = np.minimum(as_quiet_as(rate * _ALIKE), alerts_per_day / 1.01)
     return 1 / np.where(
@@ -54,7 +57,8 @@ def _rates(windows: Samples, history: History, kinds: Kinds, slots: int) -> Floa
     # A visit far from all others tells how often strays come more than when. One day's strays
     # may be an intruder's, and count for less.
     lonely_days = int(lonely.any(axis=1).sum())
-    strays = _STRAY_VISITS + max(lonely_days - 1, 0) + _STRAY_VISITS * (lonely_days > 0)
+    noticed = max((company == 0).mean(), 0.25)  # At other times a stray passes for a regular.
+    strays = _STRAY_VISITS * (1 + (lonely_days > 0)) + max(lonely_days - 1, 0) / noticed
     if lonely_days == 1:
         came = came * ~lonely
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from tarry.domain.calibrated.history import Floats
-from tarry.domain.calibrated.model import DURATION_OFFSET_S
+from tarry.domain.calibrated.model import DURATION_OFFSET_S, OCCUPATION_OFFSET
 from tarry.domain.calibrated.samples import Samples
 
 _NEAR_S = 600
@@ -24,7 +24,7 @@ class Scoring(NamedTuple):
 
     def of(self, samples: Samples, values: Floats) -> Floats:
         cell = samples.day * self.centre.shape[1] + samples.slot
-        return (values - self.centre.take(cell)) / self.scale.take(cell)
+        return np.asarray((values - self.centre.take(cell)) / self.scale.take(cell))
 
 
 class Usual(NamedTuple):
@@ -54,6 +54,15 @@ def of_windows(windows: Samples, peers: Floats, slots: int, least_std: float) ->
     ]
     std = np.sqrt(variance)
     return Usual(mean, std, mean + 2 * std, scorings)
+
+
+def of_occupation(windows: Samples, peers: Floats, slots: int) -> Usual:
+    """Scored by ratio, like the stays that it is made of."""
+    usual = of_windows(windows, peers, slots, OCCUPATION_OFFSET)
+    scorings = [
+        Scoring(np.log(centre + 2 * scale), np.ones_like(scale)) for centre, scale in usual.scorings
+    ]
+    return usual._replace(high=np.clip(usual.high, 0.01, 1), scorings=scorings)
 
 
 def of_durations(stays: Samples, peers: Floats, slots: int) -> Usual:

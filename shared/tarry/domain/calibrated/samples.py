@@ -2,7 +2,7 @@
 
 from datetime import date
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,10 @@ class Samples(NamedTuple):
     """From 0."""
     value: Floats
 
-    def where(self, keep: Flags | Ints) -> Self:
-        return self._make(column[keep] for column in self)
+    def where(self, keep: Flags | Ints) -> "Samples":
+        return Samples(
+            self.start[keep], self.end[keep], self.day[keep], self.slot[keep], self.value[keep]
+        )
 
     def per_cell(self, weights: Floats | None, days: int, slots: int) -> Floats:
         """The weights summed by day and slot; without weights, the number of samples."""
