@@ -101,6 +101,12 @@ def test_a_model_says_what_is_usual_in_words():
     )
 
 
+def test_what_is_called_usual_is_never_above_the_threshold():
+    model = learn(history(printer), "long-stay", budget=100)
+    limit = model.threshold(MONDAY, 16, False)
+    assert model.usual(MONDAY, 16, False).endswith(f"under {limit:g} s")
+
+
 def test_reading_a_model_needs_no_scipy():
     check = "import sys, tarry.domain.calibrated.model; sys.exit('scipy' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

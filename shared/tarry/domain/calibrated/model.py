@@ -91,7 +91,9 @@ class Calibrated(msgspec.Struct, frozen=True, tag="calibrated", tag_field="metho
         end_s = slot * self.shift_s
         between = f"{days}between {_clock(end_s - self.width_s)} and {_clock(end_s)}"
         at = f"{days}at {_clock(end_s - self.shift_s)}"
-        usual = profile.usual[slot - 1]
+        usual, threshold = profile.usual[slot - 1], self._threshold(profile, slot)
+        if threshold is not None:
+            usual = min(usual, threshold)  # An alert must not call its own value usual.
         match self.pattern:
             case "max_duration":
                 return f"{at} stays are usually under {spoken(usual)}"
