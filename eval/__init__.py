@@ -1,0 +1,1 @@
+"""Measures the learned rules on public data and on the simulator: `python -m eval`."""
