@@ -50,15 +50,19 @@ class Grid(NamedTuple):
             if window.end > start and window.start + reach < end
         ]
 
+    def stepping_on(self, first: Micros, last: Micros) -> tuple[Window, ...]:
+        """The windows whose last step holds any instant from `first` to `last`, both included."""
+        return _stepping_on(self, first // MINUTE, last // MINUTE)
+
     def touching(self, first: Micros, last: Micros) -> tuple[Window, ...]:
         """The windows that hold any instant from `first` to `last`, both included."""
-        return _touching(self, first // MINUTE, last // MINUTE)
+        return self.stepping_on(first, last + (self.width_s - self.shift_s) * SECOND)
 
 
-@lru_cache(maxsize=4096)
-def _touching(grid: Grid, first_minute: int, last_minute: int) -> tuple[Window, ...]:
-    reach = (grid.width_s - grid.shift_s) * SECOND
-    return tuple(grid.stepping_through(first_minute * MINUTE, last_minute * MINUTE + reach + 1))
+@lru_cache(maxsize=1024)
+def _stepping_on(grid: Grid, first_minute: int, last_minute: int) -> tuple[Window, ...]:
+    """Every zone's rules ask for the same few windows on each write."""
+    return tuple(grid.stepping_through(first_minute * MINUTE, last_minute * MINUTE + 1))
 
 
 @lru_cache(maxsize=256)
@@ -97,4 +101,4 @@ def _local_minutes(timezone: str, utc_day: int) -> npt.NDArray[np.int64]:
     first = offset(int(minutes[0]))
     if first == offset(int(minutes[-1])):
         return minutes + first
-    return minutes + np.array([offset(minute) for minute in minutes.tolist()])
+    return np.array([minute + offset(minute) for minute in minutes.tolist()])

@@ -1,0 +1,100 @@
+"""A stay survives the tracker changing the person's id: legs are chained into visits."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from tarry.domain.times import SECOND, Micros, Span, merge_spans
+from tarry.domain.visits import Leg
+
+JOIN_TIME = 3 * SECOND
+JOIN_DISTANCE_M = 1.0
+
+LegKey = tuple[int, Micros]
+
+
+def joints(removed: Iterable[Leg], added: Iterable[Leg]) -> list[Span]:
+    """The times at which a leg may start and be joined otherwise because of this change."""
+    moved = _loose_ends(removed) ^ _loose_ends(added)
+    return merge_spans((time, time + JOIN_TIME) for _, time, _ in moved)
+
+
+def _loose_ends(legs: Iterable[Leg]) -> set[tuple[int, Micros, bool]]:
+    ends = set()
+    for leg in legs:
+        if leg.appeared:
+            ends.add((leg.track_id, leg.start, True))
+        if leg.vanished:
+            ends.add((leg.track_id, leg.last, False))
+    return ends
+
+
+def predecessors(newcomers: Iterable[Leg], legs: Sequence[Leg]) -> dict[LegKey, Leg]:
+    """The leg that each newcomer continues, where there is one.
+
+    `legs` are those of the same zone and source that end or start up to `JOIN_TIME` earlier. A
+    newcomer must have exactly one possible predecessor, and be the first who could follow it.
+    """
+    vanished = sorted((leg for leg in legs if leg.vanished), key=lambda leg: leg.last)
+    appeared = sorted((leg for leg in legs if leg.appeared), key=lambda leg: (leg.start, leg.track))
+    lasts, starts = [leg.last for leg in vanished], [leg.start for leg in appeared]
+    found = {}
+    for newcomer in newcomers:
+        recent = vanished[
+            bisect_left(lasts, newcomer.start - JOIN_TIME) : bisect_left(lasts, newcomer.start)
+        ]
+        possible = [leg for leg in recent if _could_follow(leg, newcomer)]
+        if len(possible) != 1:
+            continue
+        rivals = appeared[
+            bisect_left(starts, possible[0].last + 1) : bisect_left(starts, newcomer.start + 1)
+        ]
+        if next(leg for leg in rivals if _could_follow(possible[0], leg)) == newcomer:
+            found[newcomer.track_id, newcomer.start] = possible[0]
+    return found
+
+
+def _could_follow(earlier: Leg, later: Leg) -> bool:
+    assert earlier.vanished
+    assert later.appeared
+    return (
+        earlier.track_id != later.track_id
+        and math.dist(earlier.vanished, later.appeared) <= JOIN_DISTANCE_M
+    )
+
+
+def chain(
+    stored: Iterable[tuple[Leg, ...]], legs: Sequence[Leg], rejoin: Sequence[Span]
+) -> list[tuple[Leg, ...]]:
+    """`legs` in chains, one a visit.
+
+    Legs that start in a `rejoin` span are joined afresh. Others keep the predecessor that they
+    have in `stored`, since what decided it is unchanged and may not be at hand.
+    """
+    newcomers = [leg for leg in legs if leg.appeared]
+    if not newcomers:
+        return [(leg,) for leg in legs]
+    starts = [start for start, _ in rejoin]
+    undecided = [
+        leg
+        for leg in newcomers
+        if (index := bisect_left(starts, leg.start + 1)) and leg.start <= rejoin[index - 1][1]
+    ]
+    earlier = {
+        (later.track_id, later.start): leg for visit in stored for leg, later in pairwise(visit)
+    }
+    for leg in undecided:
+        earlier.pop((leg.track_id, leg.start), None)
+    earlier |= predecessors(undecided, legs)
+
+    chains: list[list[Leg]] = []
+    by_ending: dict[LegKey, list[Leg]] = {}
+    for leg in sorted(legs, key=lambda leg: leg.start):
+        before = earlier.get((leg.track_id, leg.start)) if leg.appeared else None
+        current = by_ending.pop((before.track_id, before.last), None) if before else None
+        if current is None:
+            chains.append(current := [])
+        current.append(leg)
+        by_ending[leg.track_id, leg.last] = current
+    return [tuple(each) for each in chains]

@@ -1,0 +1,129 @@
+"""From samples to legs: fold each stretch afresh, then splice it into what is stored.
+
+Whether two samples inside belong to one leg depends only on the samples between them. So a
+stretch decides everything within itself, and stored legs supply only what lies beyond its ends.
+Live ingestion, late data and rebuilds differ in nothing but the stretches that they bring.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from tarry.domain.plan import Plan
+from tarry.domain.samples import Stretches, ends
+from tarry.domain.sources import Source
+from tarry.domain.times import Micros
+from tarry.domain.visits import Leg
+from tarry.domain.zones import Zone
+
+
+class Track(NamedTuple):
+    id: int
+    name: str
+    source: Source
+
+
+def fold(
+    stretches: Stretches, tracks: Sequence[Track], plan: Plan
+) -> dict[int, dict[int, list[Leg]]]:
+    """Legs by stretch and zone id, in order of time. `tracks` has each stretch's track."""
+    samples, lasts = stretches.samples, stretches.lasts
+    time = samples.time
+    sizes = lasts - stretches.firsts + 1
+    stretch = np.repeat(np.arange(len(tracks)), sizes)
+    timeout = np.repeat([track.source.track_timeout for track in tracks], sizes)
+
+    next_time = np.append(time[1:], 0)
+    has_next = next_time - time <= timeout
+    has_next[lasts] = False
+
+    area, row = plan.inside(samples)
+    continues = np.zeros(len(row), np.bool_)
+    continues[1:] = (
+        (area[1:] == area[:-1])
+        & (stretch[row[1:]] == stretch[row[:-1]])
+        & has_next[row[:-1]]
+        & (time[row[1:]] - next_time[row[:-1]] <= plan.grace[area[1:]])
+    )
+    heads = np.flatnonzero(~continues)
+    zones = [plan.areas[index] for index in area[heads].tolist()]
+    first, last = row[heads], row[ends(heads, len(row))]
+    for line in plan.lines:
+        crossed = plan.crossings(line, samples, has_next)
+        zones += [line] * len(crossed)
+        first, last = np.append(first, crossed), np.append(last, crossed)
+
+    legs: dict[int, dict[int, list[Leg]]] = defaultdict(dict)
+    for zone, index, start, end, after, seen_after, seen_before, class_, history, *at in zip(
+        zones,
+        stretch[first].tolist(),
+        time[first].tolist(),
+        time[last].tolist(),
+        next_time[last].tolist(),
+        has_next[last].tolist(),
+        has_next[first - 1].tolist(),
+        samples.class_[first].to_list(),
+        samples.history[last].tolist(),
+        zip(samples.x[first].tolist(), samples.y[first].tolist(), strict=True),
+        zip(samples.x[last].tolist(), samples.y[last].tolist(), strict=True),
+        strict=True,
+    ):
+        track = tracks[index]
+        if not zone.hears(track.source.name):
+            continue
+        if zone.settings.line:
+            leg = Leg(track.id, track.name, start, end, None, class_, not history)
+        else:
+            leg = Leg(
+                track.id,
+                track.name,
+                start,
+                end,
+                after if seen_after else None,
+                class_,
+                not history,
+                None if seen_before else at[0],
+                None if seen_after else at[1],
+            )
+        legs[index].setdefault(zone.id, []).append(leg)
+    return legs
+
+
+def splice(
+    stored: Sequence[Leg], folded: list[Leg], first: Micros, last: Micros, zone: Zone
+) -> tuple[list[Leg], list[Leg]]:
+    """The stored legs that a stretch from `first` to `last` replaces, and their replacements.
+
+    All are of one track in one zone.
+    """
+    if zone.settings.line:
+        # A crossing at the first sample was made by the step before the stretch.
+        return [leg for leg in stored if first < leg.start <= last], folded
+    replaced = [leg for leg in stored if leg.last >= first and leg.start <= last]
+    if not folded:
+        return replaced, []
+    legs = folded.copy()
+    for leg in stored:
+        if _leads_into(leg, folded[0], first, zone.grace):
+            legs[0] = replace(legs[0], start=leg.start, class_=leg.class_, appeared=leg.appeared)
+            if leg.last < first:
+                replaced.append(leg)
+        if _carries_on(leg, folded[-1], last, zone.grace):
+            legs[-1] = replace(
+                legs[-1], last=leg.last, next=leg.next, live=leg.live, vanished=leg.vanished
+            )
+    return replaced, legs
+
+
+def _leads_into(stored: Leg, folded: Leg, first: Micros, grace: Micros) -> bool:
+    if stored.last < first:
+        return stored.next is not None and folded.start - stored.next <= grace
+    return stored.start < first or stored.start == folded.start == first
+
+
+def _carries_on(stored: Leg, folded: Leg, last: Micros, grace: Micros) -> bool:
+    undecided = folded.last == last if folded.next is None else last - folded.next < grace
+    return undecided and stored.start <= folded.last and stored.last >= last

@@ -1,0 +1,163 @@
+"""A site's whole configuration, as every write and job sees it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cache, cached_property
+from typing import Annotated, Literal, NamedTuple
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, Field
+
+from tarry.domain.calibrated.defaults import DEFAULT_BUDGET, DEFAULT_RULES
+from tarry.domain.episodes import Versions
+from tarry.domain.errors import NotFound
+from tarry.domain.metrics import WindowSettings
+from tarry.domain.plan import Plan
+from tarry.domain.rules import RuleSettings
+from tarry.domain.rules.detector import Context, Detector
+from tarry.domain.rules.key_metrics import BaselineRule, Model
+from tarry.domain.settings import Settings
+from tarry.domain.zones import Zone
+
+_OWN_RULES_SHARE = 0.25
+"""The weight in a zone's budget of a calibrated rule that an admin adds."""
+
+
+@cache
+def _timezones() -> set[str]:
+    return available_timezones() - {"localtime"}
+
+
+def _known(timezone: str) -> str:
+    if timezone not in _timezones():
+        raise ValueError("is not a time zone's name, such as Europe/Paris")
+    return timezone
+
+
+class SiteSettings(Settings):
+    timezone: Annotated[str, AfterValidator(_known)] = "UTC"
+    units: Literal["m", "px"] = Field("m", description="In pixels, y points down.")
+    budget: float = Field(
+        DEFAULT_BUDGET, ge=0.001, le=100, description="False alerts per zone per week."
+    )
+    holidays: list[date] = Field([], max_length=5000)
+
+
+class Rule(NamedTuple):
+    name: str
+    version: int
+    settings: RuleSettings
+    share: float = _OWN_RULES_SHARE
+    automatic: bool = False
+
+
+class Trained(NamedTuple):
+    version: int
+    learned_as: str
+    model: Model
+
+
+def automatic_rules(zone: Zone) -> list[Rule]:
+    """No name that an admin chooses has a colon, so these never clash with one."""
+    return [
+        Rule(
+            f"{zone.name}:{name}",
+            1,
+            BaselineRule(
+                kind="baseline",
+                zone=zone.name,
+                metric=default.pattern,
+                window=WindowSettings(width=default.width_s, shift=default.shift_s),
+            ),
+            default.share,
+            automatic=True,
+        )
+        for name, default in DEFAULT_RULES.items()
+        if zone.settings.learn and (default.metric == "visits" or not zone.settings.line)
+    ]
+
+
+@dataclass(frozen=True)
+class Site:
+    id: int
+    name: str
+    settings: SiteSettings
+    zones: Mapping[str, Zone] = field(default_factory=dict)
+    own_rules: Sequence[Rule] = ()
+    models: Mapping[str, Trained] = field(default_factory=dict)
+    """The active one of each rule, by the rule's name."""
+    roster: Mapping[str, str] = field(default_factory=dict)
+
+    def zone(self, name: str) -> Zone:
+        if name not in self.zones:
+            raise NotFound(f"Site {self.name} has no zone {name!r}.")
+        return self.zones[name]
+
+    def rule(self, name: str) -> Rule:
+        if name not in self.rules:
+            raise NotFound(f"Site {self.name} has no rule {name!r}.")
+        return self.rules[name]
+
+    @cached_property
+    def zones_by_id(self) -> dict[int, Zone]:
+        return {zone.id: zone for zone in self.zones.values()}
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan(self.zones.values(), y_down=self.settings.units == "px")
+
+    @cached_property
+    def rules(self) -> dict[str, Rule]:
+        automatic = (rule for zone in self.zones.values() for rule in automatic_rules(zone))
+        return {rule.name: rule for rule in (*self.own_rules, *automatic)}
+
+    def trained(self, rule: Rule) -> Trained | None:
+        """The rule's model, unless the rule has since been changed to measure something else."""
+        trained = self.models.get(rule.name)
+        if trained and isinstance(rule.settings, BaselineRule):
+            suits = trained.learned_as == rule.settings.learns_as(self.settings.timezone)
+            return trained if suits else None
+        return None
+
+    def budget(self, rule: Rule) -> float:
+        """A calibrated rule's part of its zone's false alerts a week."""
+        zone = self.zones[rule.settings.zone]
+        return (zone.settings.budget or self.settings.budget) * rule.share / self._shares[zone.name]
+
+    @cached_property
+    def _shares(self) -> dict[str, float]:
+        shares: dict[str, float] = defaultdict(float)
+        for rule in self.rules.values():
+            if isinstance(rule.settings, BaselineRule) and rule.settings.method == "calibrated":
+                shares[rule.settings.zone] += rule.share
+        return shares
+
+    @cached_property
+    def detectors(self) -> list[Detector]:
+        """One for each rule that is able to fire."""
+        holidays = frozenset(self.settings.holidays)
+        detectors = []
+        for rule in self.rules.values():
+            zone, trained = self.zones[rule.settings.zone], self.trained(rule)
+            versions = Versions(zone.version, rule.version, trained and trained.version)
+            model = trained and trained.model
+            timezone = self.settings.timezone
+            context = Context(rule.name, zone, versions, self.zones, timezone, holidays, model)
+            if detector := rule.settings.detector(context):
+                detectors.append(detector)
+        return detectors
+
+    @cached_property
+    def watchers(self) -> dict[int, list[Detector]]:
+        """The detectors that want news of each zone, by the zone's id."""
+        watchers: dict[int, list[Detector]] = {zone_id: [] for zone_id in self.zones_by_id}
+        for detector in self.detectors:
+            for zone in detector.watched:
+                watchers[zone.id].append(detector)
+        return watchers
+
+    def class_of(self, track: str, reported: str | None) -> str | None:
+        """What the source says comes first: a camera's ids can match a badge's by chance."""
+        return reported or self.roster.get(track)
