@@ -32,6 +32,7 @@ class Stack(Servers):
         self, data_dir: Path, host: str = "127.0.0.1", port: int = 0, throwaway: bool = False
     ) -> None:
         super().__init__(data_dir, throwaway=throwaway)
+        self.throwaway = throwaway
         self.host = host
         self.port = port
         self.env_file = self.data_dir / "tarry.env"
@@ -59,6 +60,8 @@ class Stack(Servers):
         return [
             Child("api", serve, environment, is_ready=lambda: _is_ready(client)),
             Child("worker", [*TARRY, "worker"], environment),
+            # A throwaway stack trains only on the days that it is told to.
+            *([] if self.throwaway else [Child("beat", [*TARRY, "beat"], environment)]),
         ]
 
     def _choose_admin_key(self) -> dict[str, str]:

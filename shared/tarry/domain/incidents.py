@@ -44,7 +44,7 @@ def group(episodes: Iterable[Episode]) -> list[Incident]:
     """
     incidents: list[Incident] = []
     families: dict[str, list[Incident]] = {}
-    for episode in sorted(episodes, key=lambda e: (e.time, not e.subject, e.rule, e.tracks)):
+    for episode in sorted(episodes, key=_precedence):
         kin = families.setdefault(episode.family, []) if episode.family else []
         incident = next((each for each in kin if _belongs(episode, each)), None)
         if incident is None:
@@ -52,6 +52,10 @@ def group(episodes: Iterable[Episode]) -> list[Incident]:
             kin.append(incident)
         incident.append(episode)
     return incidents
+
+
+def _precedence(episode: Episode) -> tuple[object, ...]:
+    return (episode.time, not episode.subject, episode.rule, episode.tracks)
 
 
 def reach(episode: Episode) -> tuple[Micros, Micros]:
@@ -67,6 +71,7 @@ def _belongs(episode: Episode, incident: Incident) -> bool:
 
 
 def describe(incident: Incident, zone: str) -> Finding:
+    incident = sorted(incident, key=_precedence)
     lead = incident[0]
     tracks = tuple(dict.fromkeys(track for each in incident for track in each.tracks))
     subject = next((each.tracks[0] for each in incident if each.subject and each.tracks), None)

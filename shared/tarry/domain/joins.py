@@ -20,6 +20,11 @@ def joints(removed: Iterable[Leg], added: Iterable[Leg]) -> list[Span]:
     return merge_spans((time, time + JOIN_TIME) for _, time, _ in moved)
 
 
+def within(spans: Sequence[Span], outer: Span) -> Sequence[Span]:
+    """Those of some sorted spans that start within another."""
+    return spans[bisect_left(spans, (outer[0],)) : bisect_left(spans, (outer[1] + 1,))]
+
+
 def _loose_ends(legs: Iterable[Leg]) -> set[tuple[int, Micros, bool]]:
     ends = set()
     for leg in legs:

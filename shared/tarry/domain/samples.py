@@ -10,6 +10,7 @@ import polars as pl
 Ints = npt.NDArray[np.int64]
 Floats = npt.NDArray[np.float64]
 Flags = npt.NDArray[np.bool_]
+Row = tuple[int, int, float, float, float, bool, str | None]
 
 
 class Samples(NamedTuple):
@@ -48,7 +49,7 @@ class Samples(NamedTuple):
         arrays = self[:6]
         return type(self)._make([*(array[rows] for array in arrays), self.class_[rows]])
 
-    def rows(self) -> list[tuple[object, ...]]:
+    def rows(self) -> list[Row]:
         """For the few samples that are kept singly, such as each track's last."""
         return list(zip(*(array.tolist() for array in self[:6]), self.class_, strict=True))
 
@@ -93,12 +94,12 @@ def ends(firsts: Ints, size: int) -> Ints:
     return lasts
 
 
-def merge(stored: Samples, new: Samples, cover: Ints, horizon: int) -> Merged:
+def merge(stored: Samples, new: Samples, cover: Ints, horizon: Ints) -> Merged:
     """Sort new samples in among stored ones, and tell repeats from news.
 
     `cover` numbers each row of `stored` and then of `new`. Rows with one number are of one track,
     and all that is stored between them is at hand, as is each new sample's nearest neighbour
-    within `horizon` on either side.
+    within its `horizon` on either side.
     """
     both = Samples.concat([stored, new])
     order = np.lexsort((both.time, both.track_id))  # Stable, so the stored copy comes first.
@@ -108,7 +109,8 @@ def merge(stored: Samples, new: Samples, cover: Ints, horizon: int) -> Merged:
     repeat = same_track & ~begins(time)
 
     follows = repeat | _covered(cover)
-    follows[1:] |= same_track[1:] & is_new[1:] & is_new[:-1] & (np.diff(time) <= horizon)
+    close = np.diff(time) <= horizon[np.maximum(order[1:] - stored.size, 0)]
+    follows[1:] |= same_track[1:] & is_new[1:] & is_new[:-1] & close
     stretch = np.cumsum(~follows, dtype=np.int64)
 
     accepted = is_new & ~repeat

@@ -1,6 +1,7 @@
 """The base of everything that an admin configures, and the value types it shares."""
 
-from typing import Annotated
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -22,3 +23,24 @@ class Settings(BaseModel):
         validate_by_name=True,
         serialize_by_alias=True,
     )
+
+
+class Fault(NamedTuple):
+    field: str
+    reason: str
+
+
+def explain(errors: Sequence[Mapping[str, Any]]) -> list[Fault]:
+    """The first of Pydantic's errors, cut to a readable length."""
+
+    def text(value: object, length: int) -> str:
+        # JSON can spell half a surrogate pair, which UTF-8 cannot.
+        return str(value)[:length].encode(errors="backslashreplace").decode()
+
+    return [
+        Fault(
+            ".".join(text(part, 64) for part in error["loc"]),
+            text(error["msg"].removeprefix("Value error, "), 300),
+        )
+        for error in errors[:20]
+    ]

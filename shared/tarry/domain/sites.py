@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache, cached_property
+from hashlib import sha256
 from typing import Annotated, Literal, NamedTuple
 from zoneinfo import available_timezones
 
@@ -12,7 +13,7 @@ from pydantic import AfterValidator, Field
 
 from tarry.domain.calibrated.defaults import DEFAULT_BUDGET, DEFAULT_RULES
 from tarry.domain.episodes import Versions
-from tarry.domain.errors import NotFound
+from tarry.domain.errors import Conflict, NotFound
 from tarry.domain.metrics import WindowSettings
 from tarry.domain.plan import Plan
 from tarry.domain.rules import RuleSettings
@@ -126,12 +127,25 @@ class Site:
         zone = self.zones[rule.settings.zone]
         return (zone.settings.budget or self.settings.budget) * rule.share / self._shares[zone.name]
 
+    def basis(self, rule: Rule) -> str:
+        """A digest of the settings that a rule's model rests on, beyond what it measures."""
+        assert isinstance(rule.settings, BaselineRule)
+        basis: list[object] = [self.zones[rule.settings.zone].settings.of_visits]
+        if rule.settings.method == "calibrated":
+            basis += [round(self.budget(rule), 9), sorted(self.settings.holidays)]
+        return sha256(repr(basis).encode()).hexdigest()[:16]
+
+    @cached_property
+    def learned_rules(self) -> list[tuple[Rule, BaselineRule]]:
+        rules = self.rules.values()
+        return [(rule, rule.settings) for rule in rules if isinstance(rule.settings, BaselineRule)]
+
     @cached_property
     def _shares(self) -> dict[str, float]:
         shares: dict[str, float] = defaultdict(float)
-        for rule in self.rules.values():
-            if isinstance(rule.settings, BaselineRule) and rule.settings.method == "calibrated":
-                shares[rule.settings.zone] += rule.share
+        for rule, settings in self.learned_rules:
+            if settings.method == "calibrated":
+                shares[settings.zone] += rule.share
         return shares
 
     @cached_property
@@ -157,6 +171,16 @@ class Site:
             for zone in detector.watched:
                 watchers[zone.id].append(detector)
         return watchers
+
+    def check_cameras(self, cameras: Sequence[str]) -> None:
+        """Refuse to test two cameras' pixels against one shape."""
+        if self.settings.units == "px" and len(cameras) > 1:
+            for zone in self.zones.values():
+                if zone.settings.has_shape and zone.settings.sources is None:
+                    raise Conflict(
+                        f"sources: zone {zone.name} must name its own, because the site is in "
+                        f"pixels and has several ({', '.join(cameras[:5])})."
+                    )
 
     def class_of(self, track: str, reported: str | None) -> str | None:
         """What the source says comes first: a camera's ids can match a badge's by chance."""

@@ -33,6 +33,7 @@ class Source:
     id: int
     name: str
     settings: SourceSettings
+    version: int = 0
     oldest: Micros | None = None
     newest: Micros | None = None
     newest_arrived: Micros = 0
@@ -54,7 +55,7 @@ class Source:
         """Note events that were just stored."""
         self.oldest = oldest if self.oldest is None else min(self.oldest, oldest)
         if self.newest is None or newest > self.newest:
-            self.newest, self.newest_arrived = newest, now
+            self.newest, self.newest_arrived, self.clock = newest, now, newest
 
     def expect(self, instant: Micros | None) -> None:
         if instant is not None and (self.due is None or instant < self.due):

@@ -81,9 +81,10 @@ class ZoneSettings(Settings):
     def has_shape(self) -> bool:
         return any((self.polygon, self.circle, self.line))
 
-    def gives_same_visits(self, other: Self) -> bool:
-        learning = {"learn", "budget"}
-        return self.model_dump(exclude=learning) == other.model_dump(exclude=learning)
+    @property
+    def of_visits(self) -> str:
+        """The settings that visits depend on, for comparing."""
+        return self.model_dump_json(exclude={"learn", "budget"}, exclude_defaults=True)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,99 @@
+"""Sources. One exists from its first use, so these routes are only for other settings."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Body
+from pydantic import BaseModel, Field
+
+from tarry.domain.errors import NotFound
+from tarry.domain.sources import Source, SourceSettings
+from tarry.domain.times import to_datetime
+from tarry.store import sites as store
+from tarry.store import sources
+from tarry.web.access import Admin, Reader
+from tarry.web.paging import Page, Paged
+from tarry.web.parameters import AsRead, Sites, SlugInPath
+
+router = APIRouter(prefix="/sites/{site}/sources", tags=["sources"])
+
+
+class SourceState(BaseModel):
+    newest_event: datetime | None
+    last_heard: datetime
+    silent: bool
+
+
+class SourceView(SourceSettings):
+    name: str
+    version: int
+    state: SourceState
+    rebuild: str | None = Field(None, description="The job that this change has started.")
+
+
+@router.put("/{source}")
+def put_source(
+    site: SlugInPath,
+    source: SlugInPath,
+    body: Annotated[
+        SourceSettings, AsRead, Body(examples=[{"track_timeout": 10, "heartbeat": 60}])
+    ],
+    caller: Admin,
+    sites: Sites,
+) -> SourceView:
+    with sites.writing(site) as write:
+        found, rebuild = write.source(source, live=False), None
+        if body != found.settings:
+            if body.heartbeat != found.settings.heartbeat:
+                write.hear(found, "The source's heartbeat was changed.")
+            stale = found.has_positions and body.track_timeout != found.settings.track_timeout
+            found.version = store.put_source(write.db, write.site, source, body, caller.name)
+            found.settings = body
+            rebuild = write.reconfigure(rebuild=stale)
+        return _show(found, rebuild)
+
+
+@router.get("")
+def list_sources(site: SlugInPath, caller: Reader, sites: Sites, paging: Paged) -> Page[SourceView]:
+    with sites.engine.begin() as db:
+        found = sources.load(db, sites.site(db, site).id)
+    names = (name for name, source in found.items() if not source.deleted)
+    return paging.by_name(names, lambda name: _show(found[name]))
+
+
+@router.get("/{source}")
+def read_source(site: SlugInPath, source: SlugInPath, caller: Reader, sites: Sites) -> SourceView:
+    with sites.engine.begin() as db:
+        return _show(_find(sources.load(db, sites.site(db, site).id), source))
+
+
+@router.delete("/{source}", status_code=204)
+def delete_source(site: SlugInPath, source: SlugInPath, caller: Admin, sites: Sites) -> None:
+    """Its events and visits stay. It comes back, with default settings, if it posts again."""
+    with sites.writing(site) as write:
+        found = _find(write.memory.sources, source)
+        write.hear(found, "The source was deleted.")
+        store.delete_source(write.db, write.site, found, caller.name)
+        write.reconfigure()
+
+
+def _find(found: Mapping[str, Source], name: str) -> Source:
+    if name not in found or found[name].deleted:
+        raise NotFound(f"There is no source {name!r}.")
+    return found[name]
+
+
+def _show(source: Source, rebuild: str | None = None) -> SourceView:
+    state = SourceState(
+        newest_event=to_datetime(source.newest) if source.newest else None,
+        last_heard=to_datetime(source.heard),
+        silent=source.silent,
+    )
+    return SourceView(
+        name=source.name,
+        version=source.version,
+        state=state,
+        rebuild=rebuild,
+        **dict(source.settings),
+    )

@@ -1,0 +1,18 @@
+"""The alerting service."""
+
+from functools import partial
+
+from tarry.environment import Environment
+from tarry.projection.writer import Writer
+from tarry.web.app import Chore, Service
+from tarry_alerting import deadlines, feed, models, rules, silences, triage
+
+
+def service(writer: Writer, environment: Environment) -> Service:
+    return Service(
+        [feed.router, triage.router, rules.router, models.router, silences.router],
+        [
+            Chore(partial(deadlines.meet, writer), pause_s=0.1),
+            Chore(partial(silences.announce_ends, writer), pause_s=1),
+        ],
+    )

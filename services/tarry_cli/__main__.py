@@ -1,0 +1,3 @@
+from tarry_cli.main import main
+
+main()

@@ -1,0 +1,84 @@
+"""The commands' way to a running Tarry: its public API, like anyone else's."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import httpx
+import polars as pl
+
+from tarry.domain.errors import Invalid, Refusal
+from tarry_cli.stack import Stack
+
+
+class Client:
+    def __init__(self, url: str, key: str) -> None:
+        self._http = httpx.Client(
+            base_url=f"{url.rstrip('/')}/v1",
+            headers={"Authorization": f"Bearer {key}"},
+            timeout=120,
+            # A proxy named in the environment could not reach this machine's loopback.
+            trust_env=httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"),
+        )
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        url, key = os.environ.get("TARRY_URL"), os.environ.get("TARRY_ADMIN_KEY")
+        if not url or not key:
+            raise Invalid("Set TARRY_URL and TARRY_ADMIN_KEY. `tarry up` writes them to tarry.env.")
+        return cls(url, key)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._http.close()
+
+    def call(self, method: str, path: str, body: object = None, **query: Any) -> Any:
+        return self._answer(self._request(method, path, json=body, params=query))
+
+    def items(self, path: str, **query: Any) -> Iterator[Any]:
+        """All of a list, page after page."""
+        page: Any = {"next_cursor": "", "has_more": True}
+        while page["has_more"]:
+            page = self.call("GET", path, **query, after=page["next_cursor"])
+            yield from page["items"]
+
+    def post_rows(self, site: str, rows: pl.DataFrame, **query: Any) -> Any:
+        """Post positions or zone events, and return the receipt, even if all were rejected."""
+        time = pl.col("time").cast(pl.Datetime("us")).dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
+        response = self._request(
+            "POST",
+            f"/sites/{site}/{'positions' if 'x' in rows.columns else 'events'}",
+            content=rows.with_columns(time).write_json(),
+            headers={"Content-Type": "application/json"},
+            params=query,
+        )
+        is_receipt = response.status_code == 422 and "rejected" in response.json()
+        return response.json() if is_receipt else self._answer(response)
+
+    def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
+        try:
+            return self._http.request(method, path, **options)
+        except httpx.TransportError as error:
+            raise Refusal(f"Tarry does not answer at {self._http.base_url}: {error}") from None
+
+    def _answer(self, response: httpx.Response) -> Any:
+        if response.is_success:
+            return response.json() if response.content else None
+        is_problem = response.headers.get("content-type") == "application/problem+json"
+        raise Refusal(response.json()["detail"] if is_problem else f"HTTP {response.status_code}")
+
+
+@contextmanager
+def throwaway() -> Iterator[Client]:
+    """A whole stack of its own, which leaves nothing behind."""
+    with (
+        TemporaryDirectory(prefix="tarry-") as directory,
+        Stack(Path(directory), throwaway=True) as stack,
+        Client(stack.url, stack.admin_key) as client,
+    ):
+        yield client

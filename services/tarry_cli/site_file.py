@@ -1,0 +1,59 @@
+"""A site's whole configuration in one YAML file."""
+
+from pathlib import Path
+
+import yaml
+from pydantic import Field, ValidationError
+
+from tarry.domain.errors import Invalid, Refusal
+from tarry.domain.rules import RuleSettings
+from tarry.domain.settings import Label, Slug, explain
+from tarry.domain.sites import SiteSettings
+from tarry.domain.sources import SourceSettings
+from tarry.domain.zones import ZoneSettings
+from tarry_cli.client import Client
+
+
+class SiteFile(SiteSettings):
+    """Each part has the body that the API takes for it."""
+
+    name: Slug = "site"
+    zones: dict[Slug, ZoneSettings]
+    sources: dict[Slug, SourceSettings] = Field({})
+    rules: dict[Slug, RuleSettings] = Field({})
+    roster: dict[Label, Label] = Field({})
+
+    def put(self, client: Client) -> None:
+        site, whole = f"/sites/{self.name}", self.model_dump(mode="json")
+        client.call("PUT", site, {field: whole[field] for field in SiteSettings.model_fields})
+        client.call("PUT", f"{site}/roster", {"classes": self.roster})
+        for part in ("sources", "zones", "rules"):
+            for name, body in whole[part].items():
+                try:
+                    client.call("PUT", f"{site}/{part}/{name}", body)
+                except Refusal as refusal:
+                    raise Invalid(f"{part}.{name}: {refusal}") from None
+
+
+def read(path: Path) -> SiteFile:
+    try:
+        # As text throughout: YAML's own guesses make 007 a 7, 19:00 a 1140 and `no` a False.
+        described = yaml.load(path.read_bytes(), yaml.BaseLoader)
+        return SiteFile.model_validate(_without_blanks(described))
+    except (yaml.YAMLError, RecursionError) as error:
+        raise Invalid(f"{path} is not valid YAML: {error}") from None
+    except ValidationError as error:
+        reasons = (f"{field or 'the file'}: {reason}" for field, reason in explain(error.errors()))
+        raise Invalid(f"{path}: {'; '.join(reasons)}") from None
+
+
+def _without_blanks(value: object, depth: int = 0) -> object:
+    """A field left blank is left out, and a zone or source left blank has default settings."""
+    if not isinstance(value, dict):
+        return value
+    blank = ("", "~", "null")
+    return {
+        key: {} if each in blank else _without_blanks(each, depth + 1)
+        for key, each in value.items()
+        if each not in blank or depth == 1
+    }

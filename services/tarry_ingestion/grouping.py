@@ -1,0 +1,94 @@
+"""Requests that wait for one site at the same time share one transaction."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fastapi import HTTPException
+
+from tarry.domain.errors import Refusal
+from tarry.projection.receipts import Delivery, Receipt
+from tarry.projection.writer import Write, Writer
+from tarry.store.database import UNAVAILABLE
+from tarry.web.problems import RETRY_SOON
+
+Take = Callable[[Write, Sequence[Delivery], bool], Sequence[Receipt | Refusal]]
+
+_ROWS_A_TRANSACTION = 50_000
+_SITES_AT_ONCE = 8
+_STUCK_AFTER_S = 10
+
+
+class _Waiting(NamedTuple):
+    take: Take
+    history: bool
+    delivery: Delivery
+    answer: asyncio.Future[Receipt]
+
+
+@dataclass
+class _Queue:
+    waiting: deque[_Waiting] = field(default_factory=deque)
+    moved_at: float = field(default_factory=time.monotonic)
+    task: asyncio.Task[None] | None = None
+
+
+class Grouper:
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._queues: dict[str, _Queue] = {}
+        self._threads = ThreadPoolExecutor(_SITES_AT_ONCE, "write")
+
+    async def submit(self, site: str, take: Take, history: bool, delivery: Delivery) -> Receipt:
+        """Returns once the rows are durable, and their visits and alerts with them."""
+        queue = self._queues.get(site)
+        if queue is None:
+            queue = self._queues[site] = _Queue()
+            queue.task = asyncio.create_task(self._drain(site, queue))
+        elif time.monotonic() - queue.moved_at > _STUCK_AFTER_S:
+            raise HTTPException(503, "The database is not keeping up. Send it again.", RETRY_SOON)
+        answer: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
+        queue.waiting.append(_Waiting(take, history, delivery, answer))
+        return await answer
+
+    async def _drain(self, site: str, queue: _Queue) -> None:
+        loop = asyncio.get_running_loop()
+        while queue.waiting:
+            group = _next_group(queue.waiting)
+            queue.moved_at = time.monotonic()
+            answers = await loop.run_in_executor(self._threads, self._write, site, group)
+            for each, answer in zip(group, answers, strict=True):
+                if each.answer.cancelled():
+                    continue
+                if isinstance(answer, Exception):
+                    each.answer.set_exception(answer)
+                else:
+                    each.answer.set_result(answer)
+        del self._queues[site]
+
+    def _write(self, site: str, group: Sequence[_Waiting]) -> Sequence[Receipt | Exception]:
+        try:
+            with self._writer.writing(site) as write:
+                return group[0].take(write, [each.delivery for each in group], group[0].history)
+        except Exception as error:
+            if len(group) == 1 or isinstance(error, UNAVAILABLE):
+                return [error] * len(group)
+        # Whatever went wrong, it must not fail the requests that only happened to be beside it.
+        return [answer for each in group for answer in self._write(site, [each])]
+
+
+def _next_group(waiting: deque[_Waiting]) -> list[_Waiting]:
+    """The first request, and the others of its kind that fit beside it."""
+    group, rows = [waiting.popleft()], 0
+    for _ in range(len(waiting)):
+        each = waiting.popleft()
+        if each[:2] == group[0][:2] and rows + each.delivery.rows.height <= _ROWS_A_TRANSACTION:
+            group.append(each)
+            rows += each.delivery.rows.height
+        else:
+            waiting.append(each)
+    return group

@@ -1,0 +1,14 @@
+"""The metrics service."""
+
+from functools import partial
+
+from tarry.environment import Environment
+from tarry.projection.writer import Writer
+from tarry.store import metrics
+from tarry.web.app import Chore, Service
+from tarry_metrics import visits, windows
+
+
+def service(writer: Writer, environment: Environment) -> Service:
+    refresh = Chore(partial(metrics.refresh, writer.engine), pause_s=5)
+    return Service([visits.router, windows.router], [refresh])

@@ -1,0 +1,65 @@
+"""Visits."""
+
+from datetime import datetime
+from typing import Annotated
+
+import msgspec
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from tarry.domain.settings import Slug
+from tarry.domain.times import to_datetime
+from tarry.domain.visits import Kind, Visit
+from tarry.store import sources, visits
+from tarry.web.access import Reader
+from tarry.web.paging import Instant, Number, Page, Paged
+from tarry.web.parameters import Between, Class, Sites, SlugInPath
+
+router = APIRouter(tags=["metrics"])
+
+_Cursor = tuple[Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)], Number, Instant, Kind]
+
+
+class VisitView(BaseModel):
+    zone: str
+    source: str
+    track: str | None
+    tracks: list[str] = Field(description="All its ids, if the tracker changed them.")
+    class_: str | None = Field(serialization_alias="class")
+    start: datetime
+    end: datetime | None = Field(description="Null while it is open.")
+    duration: float | None = Field(description="Seconds so far. Null for a badge that was lost.")
+    lost: bool = Field(description="Whether it ended without anyone being seen to leave.")
+
+
+@router.get("/sites/{site}/visits")
+def list_visits(
+    site: SlugInPath,
+    caller: Reader,
+    sites: Sites,
+    span: Between,
+    paging: Paged,
+    zone: Slug | None = None,
+    class_: Class = None,
+) -> Page[VisitView]:
+    """Those that start between `from` and `to`, in order of their start."""
+    with sites.engine.begin() as db:
+        found = sites.site(db, site)
+        zone_ids = [found.zone(zone).id] if zone else list(found.zones_by_id)
+        rows = visits.page(db, zone_ids, span, class_, paging.after(_Cursor), paging.fetch)
+        source_names = {each.id: name for name, each in sources.load(db, found.id).items()}
+
+    def show(visit: Visit) -> VisitView:
+        return VisitView(
+            zone=found.zones_by_id[visit.zone_id].name,
+            source=source_names[visit.source_id],
+            track=visit.legs[0].track or None,
+            tracks=[leg.track for leg in visit.legs if leg.track],
+            class_=visit.class_,
+            start=to_datetime(visit.start),
+            end=None if visit.open else to_datetime(visit.until),
+            duration=visit.seconds if visit.timed else None,
+            lost=visit.lost,
+        )
+
+    return paging.page(rows, lambda visit: visit.key, show)

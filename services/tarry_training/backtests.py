@@ -1,0 +1,51 @@
+"""The job that says what the active rules would have raised."""
+
+from uuid import uuid4
+
+from tarry.domain.alerts import Alert, Record
+from tarry.domain.backtest import backtest, evidence_span
+from tarry.domain.errors import TooLarge
+from tarry.domain.incidents import Finding
+from tarry.domain.times import DAY, local_days
+from tarry.projection.evidence import StoredEvidence
+from tarry.store import sources
+from tarry.web.records import show_record
+from tarry_training.job import Job
+from tarry_training.requests import Days
+
+MAX_ALERTS = 100_000
+
+_AT_A_TIME = 28 * DAY
+
+
+def run(job: Job) -> None:
+    (site, now), days = job.site(), Days.model_validate(job.request)
+    start, end = local_days(days.from_, days.to, site.settings.timezone)
+    with job.reading() as db:
+        clocks = {source.id: source for source in sources.load(db, site.id).values()}
+    for source in clocks.values():
+        source.clock = source.clock_at(now)
+
+    parts = [
+        (zone, (first, min(first + _AT_A_TIME, end)))
+        for zone in site.zones.values()
+        if site.watchers[zone.id]
+        for first in range(start, end, _AT_A_TIME)
+    ]
+    findings: list[Finding] = []
+    for done, (zone, span) in enumerate(parts):
+        job.report(done / len(parts))
+        with job.reading() as db:
+            evidence = StoredEvidence(db, site, clocks)
+            evidence.timeline(zone, evidence_span(site, zone, span))  # One fetch for all its rules.
+            findings += backtest(site, zone, span, evidence)
+        if len(findings) > MAX_ALERTS:
+            raise TooLarge(f"The rules raise more than {MAX_ALERTS:,} alerts. Try fewer days.")
+
+    findings.sort(key=lambda finding: (finding.time, finding.rule))
+    records = [
+        show_record(number, site.name, now, Record("opened", Alert(str(uuid4()), finding)))
+        for number, finding in enumerate(findings, 1)
+    ]
+    with job.db.begin():
+        job.succeed({"alerts": [record.model_dump(mode="json") for record in records]})

@@ -1,0 +1,134 @@
+"""Takes zone events into the log and projects them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from tarry.domain.rejections import Rejection
+from tarry.domain.sources import MAX_AHEAD
+from tarry.domain.stays import Stay, ZoneEvent, fold_stays
+from tarry.domain.times import Micros
+from tarry.domain.visits import Kind, Leg, assemble
+from tarry.projection.receipts import Delivery, Receipt, too_far_ahead
+from tarry.projection.writer import Write
+from tarry.store import events, tracks, visits
+from tarry.store.events import Badge
+
+_CONFLICT = "conflict: this event is stored with another class"
+
+
+def take_events(write: Write, deliveries: Sequence[Delivery], history: bool) -> list[Receipt]:
+    """A receipt for each delivery, as if they had come one after another."""
+    receipts = [Receipt() for _ in deliveries]
+    arrived = _check(write, deliveries, receipts, history)
+    if not arrived:
+        return receipts
+    badges = _badges(event for event, _, _ in arrived)
+    horizons = events.horizons(write.db, badges)
+    known = {event.key: event for event in events.of_badges(write.db, badges, horizons)}
+
+    accepted, times = [], defaultdict(list)
+    for event, row, receipt in arrived:
+        original = known.setdefault(event.key, event)
+        if original is event:
+            accepted.append(event)
+            receipt.accepted += 1
+            times[event.source_id].append(event.time)
+        elif original.class_ == event.class_:
+            receipt.duplicates += 1
+        else:
+            receipt.rejected.append(Rejection(row, _CONFLICT))
+    for source_id, each in times.items():
+        write.took(write.memory.sources_by_id[source_id], np.array(each))
+    if accepted:
+        events.append(write.db, accepted)
+        write.events += accepted
+        project_events(write, badges, horizons, known.values(), live=not history)
+    return receipts
+
+
+def _check(
+    write: Write, deliveries: Sequence[Delivery], receipts: Sequence[Receipt], history: bool
+) -> list[tuple[ZoneEvent, int, Receipt]]:
+    """Each usable event, with its row and the receipt that will tell of it."""
+    site, usable = write.site, []
+    for delivery, receipt in zip(deliveries, receipts, strict=True):
+        source = write.source(delivery.source, live=not history)
+        columns = (
+            delivery.rows[name] for name in ("row", "track", "time", "class", "zone", "type")
+        )
+        for row, track, time, class_, zone, type_ in zip(
+            *(c.to_list() for c in columns), strict=True
+        ):
+            if zone not in site.zones:
+                receipt.rejected.append(Rejection(row, f"zone: {site.name} has no zone {zone!r}"))
+            elif time > write.now + MAX_AHEAD:
+                receipt.rejected.append(too_far_ahead(row, time))
+            else:
+                rest = (time, type_, source.id, class_, history)
+                usable.append((site.zones[zone].id, track, rest, row, receipt))
+    if not usable:
+        return []
+    names = dict.fromkeys(each[1] for each in usable)
+    ids = {name: id_ for name, id_, _ in tracks.number(write.db, tracks.badges(site.id), names)}
+    return [
+        (ZoneEvent(zone_id, ids[track], track, *rest), row, receipt)
+        for zone_id, track, rest, row, receipt in usable
+    ]
+
+
+def _badges(arrived: Iterable[ZoneEvent]) -> list[Badge]:
+    times = defaultdict(list)
+    for event in arrived:
+        times[event.zone_id, event.track_id].append(event.time)
+    return [Badge(*key, min(each), max(each)) for key, each in times.items()]
+
+
+def project_events(
+    write: Write,
+    badges: Sequence[Badge],
+    horizons: Sequence[Micros],
+    known: Iterable[ZoneEvent],
+    live: bool,
+) -> None:
+    """Derive afresh each badge's visits from its `first` event up to its horizon."""
+    site, ledger = write.site, write.ledger
+    by_badge = defaultdict(list)
+    for event in sorted(known, key=lambda event: event.time):
+        by_badge[event.zone_id, event.track_id].append(event)
+    ledger.save()
+    stored = defaultdict(list)
+    reaches = [
+        (badge.first - site.zones_by_id[badge.zone_id].max_stay, horizon - 1)
+        for badge, horizon in zip(badges, horizons, strict=True)
+    ]
+    for visit in visits.of_badges(write.db, badges, reaches):
+        stored[visit.key[:2]].append(visit)
+
+    for badge, horizon in zip(badges, horizons, strict=True):
+        zone, own = site.zones_by_id[badge.zone_id], by_badge[badge[:2]]
+        earlier = [visit for visit in stored[badge[:2]] if visit.start < badge.first]
+        under_way = max(earlier, key=lambda visit: visit.start, default=None)
+        if under_way and not under_way.open and under_way.until < badge.first:
+            under_way = None
+        replaced = {
+            visit.key: visit
+            for visit in stored[badge[:2]]
+            if visit.start >= badge.first or visit is under_way
+        }
+        inside = Stay(under_way.source_id, under_way.legs[0]) if under_way else None
+        passages = (event for event in own if event.type in ("enter", "exit"))
+        derived: list[tuple[Kind, int, Leg]] = [
+            *(("stay", *stay) for stay in fold_stays(inside, passages, zone.max_stay)),
+            *(("touch", event.source_id, event.leg()) for event in own if event.type == "touch"),
+        ]
+        for kind, source_id, leg in derived:
+            if leg.start < horizon:
+                visit = assemble(
+                    zone.id, source_id, kind, (leg,), site.class_of(leg.track, leg.class_)
+                )
+                old = replaced.pop(visit.key, None)
+                ledger.put(old, write.kept_or_settled(old, visit), live)
+        for old in replaced.values():
+            ledger.put(old, None, live)

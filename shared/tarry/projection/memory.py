@@ -1,0 +1,93 @@
+"""What a process remembers of a site between writes. It is only ever a cache of the database."""
+
+from dataclasses import dataclass, field
+
+from tarry.domain.episodes import Episode
+from tarry.domain.legs import Track
+from tarry.domain.samples import Row
+from tarry.domain.sites import Site
+from tarry.domain.sources import Source
+from tarry.domain.timeline import Timeline
+from tarry.domain.times import FOREVER, MINUTE, Micros
+from tarry.domain.visits import Visit, VisitKey
+
+_SPARE = 15 * MINUTE
+"""Kept beyond what the rules need, for events that are a little late and sources that lag."""
+
+_TRACK_IDLE = 5 * MINUTE
+_FEW_TRACKS = 2000
+
+
+@dataclass(slots=True)
+class TrackMemory:
+    track: Track
+    newest: Micros = FOREVER
+    """No stored sample is later than this."""
+    last: Row | None = None
+    """The sample at `newest`, unless the track has none."""
+    since: Micros = FOREVER
+    visits: dict[VisitKey, Visit] = field(default_factory=dict)
+    """All of the track's visits that last until `since` or later."""
+    used: Micros = 0
+    """Its source's newest time when it last had a sample."""
+
+
+@dataclass(slots=True)
+class Recent:
+    """All of a zone's visits that last until `since` or later."""
+
+    since: Micros
+    timeline: Timeline
+
+
+class Memory:
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.revision = -1
+        self.zones: dict[int, Recent] = {}
+        self.keep = {
+            zone_id: _SPARE + max((detector.memory for detector in watchers), default=0)
+            for zone_id, watchers in site.watchers.items()
+        }
+        self.longest_keep = max(self.keep.values(), default=_SPARE)
+        self.clock_watchers = [each for each in site.detectors if each.waits_for_clock]
+        self.active_quarters: set[int] = set()
+        self.start_afresh({})
+
+    def start_afresh(self, sources: dict[str, Source]) -> None:
+        """Forget what another writer may have changed, but for `zones`, which can catch up."""
+        self.sources = sources
+        self.sources_by_id = {source.id: source for source in sources.values()}
+        self.tracks: dict[tuple[int, str], TrackMemory] = {}
+        self.tracks_by_id: dict[int, TrackMemory] = {}
+        self.open: dict[int, dict[VisitKey, tuple[Micros, Visit]]] = {}
+        """By source: all its open visits, each with the time until which it can be left alone."""
+        self.episodes_since = FOREVER
+        self.episodes: dict[int, dict[str, Episode]] = {}
+        """By zone and id: all that end after `episodes_since`."""
+        self._tidy_at = _FEW_TRACKS
+
+    @property
+    def front(self) -> Micros:
+        """The time of the site's newest event."""
+        return max((source.newest or 0 for source in self.sources.values()), default=0)
+
+    def tidy(self) -> None:
+        """Let go of the past."""
+        front = self.front
+        for zone_id, recent in self.zones.items():
+            if front - recent.since > 1.5 * self.keep[zone_id]:
+                recent.since = front - self.keep[zone_id]
+                recent.timeline = Timeline(recent.timeline.overlapping(recent.since, FOREVER))
+        if front - self.episodes_since > 2 * self.longest_keep:
+            self.episodes_since = FOREVER
+        if len(self.tracks) > self._tidy_at:
+            self.tracks = {
+                key: known
+                for key, known in self.tracks.items()
+                if known.used > (known.track.source.newest or 0) - _TRACK_IDLE
+            }
+            if len(self.tracks) > 50 * _FEW_TRACKS:  # An import of the past leaves none idle.
+                self.tracks = {}
+            self.tracks_by_id = {known.track.id: known for known in self.tracks.values()}
+            self._tidy_at = 2 * len(self.tracks) + _FEW_TRACKS

@@ -1,0 +1,197 @@
+"""Takes positions into the log and projects them. There is no Python object for a position."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from tarry.domain.errors import Conflict, Refusal
+from tarry.domain.legs import Track
+from tarry.domain.rejections import Rejection
+from tarry.domain.samples import Ints, Merged, Row, Samples, begins, ends, merge
+from tarry.domain.sources import MAX_AHEAD, Source
+from tarry.domain.times import FOREVER, SECOND
+from tarry.projection.memory import TrackMemory
+from tarry.projection.receipts import Delivery, Receipt, too_far_ahead
+from tarry.projection.tracking import project
+from tarry.projection.writer import Write
+from tarry.store import positions, tracks
+from tarry.store.positions import Around
+
+_CONFLICT = "conflict: this track has another position at this time"
+_ONE_QUESTION = 5 * SECOND
+"""Late samples of a track that are this close have their surroundings fetched together."""
+
+
+def take_positions(
+    write: Write, deliveries: Sequence[Delivery], history: bool
+) -> list[Receipt | Refusal]:
+    """An answer for each delivery, as if they had come one after another."""
+    answers: list[Receipt | Refusal] = []
+    taken: list[tuple[Source, pl.DataFrame, Receipt]] = []
+    for delivery in deliveries:
+        try:
+            source = _admit(write, delivery, history)
+        except Conflict as refusal:
+            answers.append(refusal)
+            continue
+        answers.append(receipt := Receipt())
+        if (rows := _in_time(write, delivery.rows, receipt)).height:
+            source.has_positions = True
+            taken.append((source, rows, receipt))
+    if taken:
+        sources, frames, receipts = zip(*taken, strict=True)
+        _take(write, sources, frames, receipts, history)
+    return answers
+
+
+def _admit(write: Write, delivery: Delivery, history: bool) -> Source:
+    sources = write.memory.sources
+    is_first = delivery.source not in sources or not sources[delivery.source].has_positions
+    if is_first and delivery.rows.height:
+        write.site.check_cameras([*write.cameras, delivery.source])
+    return write.source(delivery.source, live=not history)
+
+
+def _in_time(write: Write, rows: pl.DataFrame, receipt: Receipt) -> pl.DataFrame:
+    time = rows.get_column("time").to_numpy()
+    ahead = time > write.now + MAX_AHEAD
+    if ahead.any():
+        numbers = rows.get_column("row").to_numpy()
+        receipt.rejected += map(too_far_ahead, numbers[ahead].tolist(), time[ahead].tolist())
+        rows = rows.filter(~ahead)
+    return rows
+
+
+def _take(
+    write: Write,
+    sources: Sequence[Source],
+    frames: Sequence[pl.DataFrame],
+    receipts: Sequence[Receipt],
+    history: bool,
+) -> None:
+    rows = frames[0] if len(frames) == 1 else pl.concat(frames, rechunk=True)
+    delivery = np.repeat(np.arange(len(frames)), [frame.height for frame in frames])
+    known, track_of_row = _tracks(write, sources, delivery, rows.get_column("track"))
+    time, x, y, z = (rows.get_column(name).to_numpy() for name in ("time", "x", "y", "z"))
+    track_id = np.array([each.track.id for each in known])[track_of_row]
+    new = Samples(track_id, time, x, y, z, np.full(rows.height, history), rows.get_column("class"))
+    merged, late_until = _merge(write, known, track_of_row, new)
+    _fill_in(receipts, delivery, rows, merged)
+    if not len(merged.accepted):
+        return
+    positions.append(write.db, new.take(merged.accepted))
+
+    stretches, by_id = merged.stretches, write.memory.tracks_by_id
+    owners, late = [], []
+    starts = stretches.samples.time[stretches.firsts].tolist()
+    for start, last in zip(starts, stretches.samples.take(stretches.lasts).rows(), strict=True):
+        owner = by_id[last[0]]
+        last_late = late_until.get(owner.track.id, -1)
+        _note_last(owner, last, followed_closely=last[1] != last_late)
+        owners.append(owner.track)
+        late.append(start <= last_late)
+
+    times, accepted_from = time[merged.accepted], delivery[merged.accepted]
+    for source in {source.id: source for source in sources}.values():
+        own = times[np.array([each is source for each in sources])[accepted_from]]
+        if len(own):
+            write.took(source, own)
+    project(write, stretches, owners, late, live=not history)
+
+
+def _tracks(
+    write: Write, sources: Sequence[Source], delivery: Ints, names: pl.Series
+) -> tuple[list[TrackMemory], Ints]:
+    """The distinct tracks, and each row's index among them."""
+    encoded = names.to_arrow().dictionary_encode()
+    distinct = encoded.dictionary.to_pylist()
+    codes = encoded.indices.to_numpy().astype(np.int64)
+    if all(source is sources[0] for source in sources):
+        keys = [(sources[0].id, name) for name in distinct]
+    else:
+        source_ids = np.array([source.id for source in sources])[delivery]
+        pairs, codes = np.unique(source_ids * len(distinct) + codes, return_inverse=True)
+        keys = [(pair // len(distinct), distinct[pair % len(distinct)]) for pair in pairs.tolist()]
+
+    memory = write.memory
+    unknown = defaultdict(list)
+    for key in keys:
+        if key not in memory.tracks:
+            unknown[key[0]].append(key[1])
+    for source_id, missing in unknown.items():
+        source = memory.sources_by_id[source_id]
+        for name, track_id, is_new in tracks.number(write.db, source_id, missing):
+            track = Track(track_id, name, source)
+            known = TrackMemory(track, newest=-1, since=-FOREVER) if is_new else TrackMemory(track)
+            memory.tracks[source_id, name] = memory.tracks_by_id[track_id] = known
+    return [memory.tracks[key] for key in keys], codes
+
+
+def _merge(
+    write: Write, known: Sequence[TrackMemory], track_of_row: Ints, new: Samples
+) -> tuple[Merged, dict[int, int]]:
+    """Merge new samples with their stored neighbours. Also say until when each track's are late.
+
+    A sample later than its track's last needs only that one, which is in memory. The neighbours
+    of any other are fetched from the log.
+    """
+    grace = write.site.plan.longest_grace
+    horizons = [max(each.track.source.track_timeout, grace) for each in known]
+    is_late = new.time <= np.array([each.newest for each in known])[track_of_row]
+    carried_on = [
+        index
+        for index in np.flatnonzero(np.bincount(track_of_row[~is_late])).tolist()
+        if known[index].last
+    ]
+    lasts = zip(*(known[index].last for index in carried_on), strict=True)
+    stored = Samples.from_lists(list(lasts) or [[]] * len(Samples._fields))
+    stored_cover, cover = np.array(carried_on, np.int64), track_of_row
+    questions: list[Around] = []
+    if is_late.any():
+        late = np.flatnonzero(is_late)
+        late = late[np.lexsort((new.time[late], track_of_row[late]))]
+        track, time = track_of_row[late], new.time[late]
+        apart = begins(track) | (np.diff(time, prepend=0) > max(_ONE_QUESTION, grace))
+        firsts = np.flatnonzero(apart)
+        questions = [
+            Around(known[index].track.id, first, last, horizons[index])
+            for index, first, last in zip(
+                track[firsts].tolist(),
+                time[firsts].tolist(),
+                time[ends(firsts, len(late))].tolist(),
+                strict=True,
+            )
+        ]
+        around, answers = positions.around(write.db, questions, grace)
+        stored = Samples.concat([stored, around])
+        stored_cover = np.concatenate([stored_cover, len(known) + answers])
+        cover = cover.copy()
+        cover[late] = len(known) + np.cumsum(apart) - 1
+    horizon = np.array(horizons)[track_of_row]
+    merged = merge(stored, new, np.concatenate([stored_cover, cover]), horizon)
+    return merged, {question.track_id: question.last for question in questions}
+
+
+def _note_last(known: TrackMemory, sample: Row, followed_closely: bool) -> None:
+    """Remember the end of a stretch if it is sure to be the end of its track."""
+    time, source = sample[1], known.track.source
+    known.used = max(source.newest or 0, time)
+    # Unless it may be followed closely, the log has been searched for a timeout after it.
+    clear_until = time if followed_closely else time + source.track_timeout
+    if time > known.newest or (known.newest == FOREVER and clear_until >= (source.newest or 0)):
+        known.newest, known.last = time, sample
+
+
+def _fill_in(
+    receipts: Sequence[Receipt], delivery: Ints, rows: pl.DataFrame, merged: Merged
+) -> None:
+    accepted = np.bincount(delivery[merged.accepted], minlength=len(receipts)).tolist()
+    duplicates = np.bincount(delivery[merged.duplicates], minlength=len(receipts)).tolist()
+    for receipt, *counts in zip(receipts, accepted, duplicates, strict=True):
+        receipt.accepted, receipt.duplicates = counts
+    if len(merged.conflicts):
+        numbers = rows.get_column("row").to_numpy()[merged.conflicts]
+        for index, row in zip(delivery[merged.conflicts].tolist(), numbers.tolist(), strict=True):
+            receipts[index].rejected.append(Rejection(row, _CONFLICT))

@@ -1,0 +1,99 @@
+"""Evaluates the rules on what a write has changed, and brings their episodes into line."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from uuid import uuid4
+
+from msgspec.structs import replace
+
+from tarry.domain.alerts import Record
+from tarry.domain.episodes import Episode, pair
+from tarry.domain.rules.detector import Detector, News, Revision
+from tarry.domain.silences import Silence
+from tarry.domain.stays import ZoneEvent
+from tarry.domain.times import Micros, Span
+from tarry.domain.visits import Change
+from tarry.projection.alerting import Edit, announce
+from tarry.projection.ledger import Ledger
+from tarry.store import silences
+
+
+def review(
+    ledger: Ledger, events: Sequence[ZoneEvent], due: Mapping[str, list[Span]], now: Micros
+) -> list[Record]:
+    site = ledger.site
+    changes: dict[int, list[Change]] = defaultdict(list)
+    for key, change in ledger.changes.items():
+        if change.old or change.new:
+            changes[key[0]].append(change)
+    zone_events: dict[int, list[ZoneEvent]] = defaultdict(list)
+    for event in events:
+        zone_events[event.zone_id].append(event)
+
+    detectors = {d.name: d for zone_id in {*changes, *zone_events} for d in site.watchers[zone_id]}
+    if due:
+        detectors |= {each.name: each for each in site.detectors if each.name in due}
+    editor = _Editor(ledger, now)
+    edits: dict[int, list[Edit]] = defaultdict(list)
+    for name, detector in detectors.items():
+        news = News(
+            [change for zone in detector.watched for change in changes.get(zone.id, ())],
+            [event for zone in detector.watched for event in zone_events.get(zone.id, ())],
+            due.get(name, ()),
+        )
+        for revision in detector.review(news, ledger):
+            edits[detector.zone.id] += editor.edits(detector, revision)
+    records = [
+        record
+        for zone_id, each in edits.items()
+        if each
+        for record in announce(ledger, site.zones_by_id[zone_id], each)
+    ]
+    return sorted(records, key=lambda record: record.alert.finding.time)
+
+
+class _Editor:
+    def __init__(self, ledger: Ledger, now: Micros) -> None:
+        self._ledger, self._now = ledger, now
+
+    def edits(self, detector: Detector, revision: Revision) -> Iterator[Edit]:
+        pairs, unmatched, new = pair(revision.stored, revision.found)
+        for old in unmatched:
+            absorbed = any(map(old.overlaps, revision.found))
+            if not absorbed and self._stands(detector, old):
+                continue
+            moved = next((episode for episode in new if episode.shares_subject(old)), None)
+            if moved and detector.moves_freely and not absorbed:
+                new.remove(moved)
+                pairs.append((old, moved))
+            else:
+                yield Edit(old, None)
+        for old, found in pairs:
+            if old.versions != detector.versions:
+                # What was raised under other settings stays as it was raised.
+                found = replace(old, start=found.start, end=found.end)
+            silenced = old.silenced and (
+                not revision.may_open(found) or self._is_silenced(detector, found)
+            )
+            episode = replace(found, id=old.id, alert_id=old.alert_id, silenced=silenced)
+            if episode != old:
+                yield Edit(old, episode)
+        for found in filter(revision.may_open, new):
+            silenced = self._is_silenced(detector, found)
+            yield Edit(None, replace(found, id=str(uuid4()), alert_id="", silenced=silenced))
+
+    def _stands(self, detector: Detector, episode: Episode) -> bool:
+        """Only events disprove an alert. A new shape, limit or model does not."""
+        then, now = episode.versions, detector.versions
+        if (then.zone, then.rule) != (now.zone, now.rule):
+            return True
+        return detector.still_holds(episode, self._ledger)
+
+    def _is_silenced(self, detector: Detector, episode: Episode) -> bool:
+        return any(each.covers(episode, detector.zone.name, self._now) for each in self._silences)
+
+    @cached_property
+    def _silences(self) -> list[Silence]:
+        earliest = min(self._ledger.reach, self._now)
+        return silences.ending_after(self._ledger.db, self._ledger.site.id, earliest)

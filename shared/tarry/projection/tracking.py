@@ -1,0 +1,165 @@
+"""Brings visits into line with stretches of samples."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from tarry.domain import joins
+from tarry.domain.legs import Track, fold, splice
+from tarry.domain.samples import Stretches
+from tarry.domain.times import FOREVER, MINUTE, Micros, Span, merge_spans
+from tarry.domain.visits import Kind, Leg, Visit, VisitKey, assemble
+from tarry.domain.zones import Zone
+from tarry.projection.writer import Write
+from tarry.store import visits
+
+_TRACK_SPARE = MINUTE
+"""How late a sample can be and still find its track's visits in memory."""
+
+
+@dataclass(slots=True)
+class _Edit:
+    """What changes among the visits of one zone and one source."""
+
+    visits: dict[VisitKey, Visit] = field(default_factory=dict)
+    removed: set[Leg] = field(default_factory=set)
+    added: set[Leg] = field(default_factory=set)
+    late: bool = False
+
+
+def project(
+    write: Write, stretches: Stretches, tracks: Sequence[Track], late: Sequence[bool], live: bool
+) -> None:
+    """Both sequences have an item a stretch. One is `late` unless it only carries a track on."""
+    site, time = write.site, stretches.samples.time
+    spans = list(zip(time[stretches.firsts].tolist(), time[stretches.lasts].tolist(), strict=True))
+    folded = fold(stretches, tracks, site.plan)
+    stored = _stored_visits(write, tracks, spans)
+
+    edits: dict[tuple[int, int], _Edit] = defaultdict(_Edit)
+    current: dict[int, dict[int, list[Leg]]] = {}
+    holders: dict[tuple[int, Leg], Visit] = {}
+    for index, (track, (first, last)) in enumerate(zip(tracks, spans, strict=True)):
+        if track.id not in current:
+            current[track.id] = _legs_by_zone(track.id, stored.get(track.id, ()), holders)
+        legs, fresh_legs = current[track.id], folded.get(index, {})
+        for zone_id in legs.keys() | fresh_legs.keys():
+            before, zone = legs.get(zone_id, []), site.zones_by_id[zone_id]
+            removed, added = splice(before, fresh_legs.get(zone_id, []), first, last, zone)
+            if not removed and not added:
+                continue
+            legs[zone_id] = [leg for leg in before if leg not in removed] + added
+            edit = edits[zone_id, track.source.id]
+            edit.late |= late[index]
+            for leg in removed:
+                if leg in edit.added:
+                    edit.added.remove(leg)
+                else:
+                    edit.removed.add(leg)
+                    holder = holders[zone_id, leg]
+                    edit.visits[holder.key] = holder
+            edit.added.update(added)
+    for (zone_id, source_id), edit in edits.items():
+        _reassemble(write, site.zones_by_id[zone_id], source_id, edit, live)
+
+
+def _stored_visits(
+    write: Write, tracks: Sequence[Track], spans: Sequence[Span]
+) -> dict[int, list[Visit]]:
+    """By track: the visits that its stretches may alter or carry on."""
+    remembered, grace = write.memory.tracks_by_id, write.site.plan.longest_grace
+    found: dict[int, list[Visit]] = {}
+    questions = []
+    for track, (first, last) in zip(tracks, spans, strict=True):
+        # A leg whose track left within `grace` of the stretch was last inside a timeout earlier.
+        earliest = first - grace - track.source.track_timeout
+        known = remembered.get(track.id)
+        if known and earliest >= known.since:
+            found.setdefault(track.id, []).extend(_near(known.visits.values(), first - grace, last))
+        else:
+            at_end = known is not None and last >= known.newest
+            questions.append((track.id, earliest, FOREVER if at_end else last))
+            if known and at_end:
+                known.since = earliest
+    if questions:
+        write.ledger.save()
+        asked = {question[0] for question in questions}
+        for visit in visits.of_tracks(write.db, questions):
+            for track_id in asked.intersection(leg.track_id for leg in visit.legs):
+                found.setdefault(track_id, []).append(visit)
+                if known := remembered.get(track_id):
+                    known.visits[visit.key] = visit
+    for track in tracks:
+        if known := remembered.get(track.id):
+            since = known.newest - grace - track.source.track_timeout - _TRACK_SPARE
+            if since - _TRACK_SPARE > known.since or known.since == FOREVER:
+                known.since = max(since, known.since)
+                known.visits = {k: v for k, v in known.visits.items() if v.until >= known.since}
+    return found
+
+
+def _near(candidates: Iterable[Visit], first: Micros, last: Micros) -> list[Visit]:
+    return [v for v in candidates if (v.legs[-1].next or v.until) >= first and v.start <= last]
+
+
+def _legs_by_zone(
+    track_id: int, stored: Iterable[Visit], holders: dict[tuple[int, Leg], Visit]
+) -> dict[int, list[Leg]]:
+    legs: dict[int, list[Leg]] = {}
+    for visit in stored:
+        for leg in visit.legs:
+            if leg.track_id == track_id and (visit.zone_id, leg) not in holders:
+                holders[visit.zone_id, leg] = visit
+                legs.setdefault(visit.zone_id, []).append(leg)
+    return legs
+
+
+def _reassemble(write: Write, zone: Zone, source_id: int, edit: _Edit, live: bool) -> None:
+    """Make visits of the edited legs, and of any others that now join them or part from them."""
+    site, ledger = write.site, write.ledger
+    kind: Kind = "crossing" if zone.settings.line else "track"
+    joining = site.settings.units == "m"
+    rejoin: list[Span] = []
+    if joining:
+        rejoin = joins.joints(edit.removed, edit.added)
+        if write.rebuilding:  # The site may have been in pixels, where nothing is joined.
+            rejoin = merge_spans([*rejoin, *joins.joints((), edit.added)])
+        edit.visits |= _neighbours(write, zone, source_id, rejoin, edit.added)
+    legs = [leg for v in edit.visits.values() for leg in v.legs if leg not in edit.removed]
+    legs += edit.added
+    stored_chains = (visit.legs for visit in edit.visits.values())
+    chains = joins.chain(stored_chains, legs, rejoin) if joining else [(leg,) for leg in legs]
+
+    for chain in chains:
+        class_ = site.class_of(chain[0].track, chain[0].class_)
+        visit = assemble(zone.id, source_id, kind, chain, class_)
+        old = edit.visits.pop(visit.key, None)
+        rejoined = old is not None and _starts(old.legs) != _starts(chain)
+        ledger.put(old, write.kept_or_settled(old, visit), live, edit.late or rejoined)
+    for old in edit.visits.values():
+        ledger.put(old, None, live)
+
+
+def _starts(legs: Iterable[Leg]) -> list[Micros]:
+    return [leg.start for leg in legs]
+
+
+def _neighbours(
+    write: Write, zone: Zone, source_id: int, rejoin: Sequence[Span], added: Iterable[Leg]
+) -> dict[VisitKey, Visit]:
+    """The stored visits that have a say in joining the legs that appear at these times."""
+    found: dict[VisitKey, Visit] = {}
+    appearing = [leg.start for leg in added if leg.appeared]
+    for nearby in merge_spans(rejoin, gap=10 * MINUTE):
+        timeline = write.ledger.timeline(zone, (nearby[0] - joins.JOIN_TIME, nearby[1]))
+        for first, last in joins.within(rejoin, nearby):
+            near = [
+                visit
+                for visit in timeline.overlapping(first - joins.JOIN_TIME, last)
+                if visit.source_id == source_id and visit.kind == "track"
+            ]
+            if any(first <= start <= last for start in appearing) or any(
+                leg.appeared and first <= leg.start <= last for v in near for leg in v.legs
+            ):
+                found.update((visit.key, visit) for visit in near)
+    return found

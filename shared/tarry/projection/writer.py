@@ -1,0 +1,219 @@
+"""The transaction in which anything about a site changes."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+from sqlalchemy import Connection, Engine
+
+from tarry.domain.alerts import Record
+from tarry.domain.errors import NotFound
+from tarry.domain.samples import Ints
+from tarry.domain.sites import Site
+from tarry.domain.sources import Source
+from tarry.domain.stays import ZoneEvent
+from tarry.domain.times import FOREVER, Micros, Span
+from tarry.domain.visits import Visit
+from tarry.projection import heartbeats
+from tarry.projection.ledger import Ledger
+from tarry.projection.memory import Memory
+from tarry.projection.review import review
+from tarry.store import activity, feed, jobs, sites, sources, states
+from tarry.store.activity import QUARTER
+from tarry.store.states import State
+
+
+class Write:
+    """Holds the site's lock. Its clocks are applied and its rules evaluated when it finishes."""
+
+    def __init__(self, db: Connection, memory: Memory, now: Micros) -> None:
+        self.db, self.memory, self.site, self.now = db, memory, memory.site, now
+        self.ledger = Ledger(db, memory)
+        self.events: list[ZoneEvent] = []
+        self.records: list[Record] = []
+        self.rebuilding = False
+        """Whether stored visits may come from other settings than today's."""
+        self._changed: dict[int, Source] = {}
+        self._reconfigured = False
+        self._clocks_before = {source.id: source.clock for source in memory.sources.values()}
+        for source in memory.sources.values():
+            source.clock = source.clock_at(now)
+
+    def source(self, name: str, live: bool) -> Source:
+        """A source that is posting. It exists from its first use."""
+        source = self.memory.sources.get(name)
+        if source is None:
+            source = sources.create(self.db, self.site.id, name)
+            self.memory.sources[name] = self.memory.sources_by_id[source.id] = source
+        source.deleted = False
+        if live:
+            self.hear(source, "The source is back.")
+        self._changed[source.id] = source
+        return source
+
+    def hear(self, source: Source, why: str) -> None:
+        """Start the wait for its next heartbeat, and close its alert if it was silent."""
+        self.records += heartbeats.hear(self.db, source, self.now, why)
+        self._changed[source.id] = source
+
+    @property
+    def cameras(self) -> list[str]:
+        """The sources that have posted positions."""
+        return [name for name, source in self.memory.sources.items() if source.has_positions]
+
+    def took(self, source: Source, times: Ints) -> None:
+        """Note the times of events that a source has added to the log."""
+        oldest, newest = int(times.min()), int(times.max())
+        source.take(oldest, newest, self.now)
+        quarters = {oldest // QUARTER, newest // QUARTER}
+        if max(quarters) - min(quarters) > 1:
+            quarters = set(np.unique(times // QUARTER).tolist())
+        if unnoted := quarters - self.memory.active_quarters:
+            activity.note(self.db, self.site.id, unnoted)
+            self.memory.active_quarters |= unnoted
+
+    def kept_or_settled(self, old: Visit | None, visit: Visit) -> Visit:
+        """What a clock that ran on has ended stays ended until its own events say otherwise."""
+        if old and old.legs == visit.legs and not self.rebuilding:
+            return old
+        return self.ledger.settled(visit)
+
+    def reconfigure(self, rebuild: bool = False, refit: bool = True) -> str | None:
+        """Say that the configuration has changed. `site` still shows what it was.
+
+        With `rebuild`, stored visits may no longer be right: return the job that sees to them.
+        """
+        self._reconfigured = True
+        job_id = None
+        if rebuild and self.memory.front:
+            job_id = jobs.request_rebuild(self.db, self.site.id)
+        if refit and self.site.models:
+            jobs.request_once(self.db, self.site.id, "refit")
+        return job_id
+
+    def finish(self) -> None:
+        if self._reconfigured:
+            sources.save(self.db, self.site.id, self._changed.values())
+            states.reconfigure(self.db, self.site.id)
+        else:
+            due = self._pass_time()
+            self.ledger.save()
+            self.records += review(self.ledger, self.events, due, self.now)
+            sources.save(self.db, self.site.id, self._changed.values())
+            states.advance(self.db, self.site.id, self.ledger.reach, self._wake_at())
+        feed.publish(self.db, self.site.id, self.site.name, self.records)
+
+    def _pass_time(self) -> dict[str, list[Span]]:
+        """Apply each source's clock. Return, by rule, the times that can now be judged."""
+        due = defaultdict(list)
+        for source in self.memory.sources.values():
+            if (silent_from := source.silent_from) and silent_from < self.now:
+                self.records.append(heartbeats.miss(self.db, source))
+                self._changed[source.id] = source
+            if source.due is not None and source.due < source.clock:
+                self.ledger.pass_time(source)
+                self._changed[source.id] = source
+            if source.id not in self._changed:
+                continue
+            before = self._clocks_before.get(source.id)
+            for detector in self.memory.clock_watchers:
+                if before and (span := detector.due(before, source, self.ledger)):
+                    due[detector.name].append(span)
+                if (wake := detector.wake(source, self.ledger)) is not None:
+                    source.expect(wake - 1)
+        return due
+
+    def _wake_at(self) -> Micros | None:
+        wake_at = FOREVER
+        for source in self.memory.sources.values():
+            if source.due is not None and source.newest is not None:
+                wake_at = min(wake_at, source.shows(source.due))
+            wake_at = min(wake_at, source.silent_from or FOREVER)
+        return None if wake_at == FOREVER else wake_at
+
+
+@dataclass
+class _Known:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    configuration: tuple[int, Site] | None = None
+    memory: Memory | None = None
+
+
+class Writer:
+    """A process's way to its sites. Threads may share it."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self._known: dict[str, _Known] = {}
+
+    def site(self, db: Connection, name: str) -> Site:
+        """The current configuration, for reading. It takes no lock."""
+        state = states.read(db, name)
+        return self._configuration(db, self._known.setdefault(name, _Known()), state, name)
+
+    def current(self, name: str) -> Site:
+        with self.engine.begin() as db:
+            return self.site(db, name)
+
+    @contextmanager
+    def writing(
+        self, name: str, db: Connection | None = None, now: Micros | None = None
+    ) -> Iterator[Write]:
+        """Commits when the block ends, unless it raises. `now` stands in for the server's clock."""
+        known = self._known.setdefault(name, _Known())
+        # Threads queue here, and not in the database, where each would hold a connection.
+        with known.lock, self._transaction(db) as transaction:
+            try:
+                state = states.read(transaction, name, lock=True)
+            except NotFound:
+                self._known.pop(name, None)
+                raise
+            # Memory runs ahead of the commit, so it is given back only after one.
+            memory, known.memory = known.memory, None
+            site = self._configuration(transaction, known, state, name)
+            if memory is None or memory.site is not site:
+                memory = Memory(site)
+            _bring_up_to_date(transaction, memory, state)
+            write = Write(transaction, memory, now or state.now)
+            yield write
+            write.finish()
+            transaction.commit()
+            memory.revision = state.revision + 1
+            memory.tidy()
+            known.memory = memory
+
+    @contextmanager
+    def _transaction(self, db: Connection | None) -> Iterator[Connection]:
+        if db is None:
+            with self.engine.begin() as own:
+                yield own
+        else:
+            with db.begin():
+                yield db
+
+    def _configuration(self, db: Connection, known: _Known, state: State, name: str) -> Site:
+        while True:
+            revision, site = known.configuration or (None, None)
+            if site and site.id != state.site_id:
+                site = None
+            if site and revision == state.config_revision:
+                return site
+            site = sites.load(db, state.site_id, site)
+            # Without the lock, a change may have come between the statements that loaded it.
+            before, state = state, states.read(db, name)
+            if (before.site_id, before.config_revision) == (state.site_id, state.config_revision):
+                known.configuration = (state.config_revision, site)
+
+
+def _bring_up_to_date(db: Connection, memory: Memory, state: State) -> None:
+    missed = state.revision - memory.revision
+    if not missed:
+        return
+    memory.start_afresh(sources.load(db, state.site_id))
+    if 0 < missed <= len(state.reach):
+        Ledger(db, memory).catch_up(min(state.reach[:missed]))
+    else:
+        memory.zones.clear()

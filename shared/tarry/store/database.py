@@ -1,0 +1,80 @@
+"""Connections to PostgreSQL.
+
+SQLAlchemy owns the pool and the transactions, and builds the statements on small tables. The
+write path talks to psycopg directly on the same connection, for `COPY` and for speed.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+import psycopg
+import sqlalchemy
+from sqlalchemy import Connection, Engine
+
+from tarry.domain.errors import Invalid
+
+UNAVAILABLE = (
+    psycopg.OperationalError,
+    sqlalchemy.exc.OperationalError,
+    sqlalchemy.exc.TimeoutError,
+)
+"""What is raised when the database is down or overloaded, so that trying again may work."""
+
+_PATIENCE_S = 3
+
+
+def connect(url: str, connections: int = 10) -> Engine:
+    """`url` is anything that psql takes, or SQLAlchemy's spelling of it."""
+    try:
+        given = psycopg.conninfo.conninfo_to_dict(url.replace("postgresql+psycopg:", "postgresql:"))
+    except psycopg.ProgrammingError:
+        raise Invalid("The database's URL is not like postgresql://user@host/name.") from None
+    defaults = {
+        "connect_timeout": _PATIENCE_S,
+        "tcp_user_timeout": 10_000,
+        "application_name": "tarry",
+    }
+    engine = sqlalchemy.create_engine(
+        "postgresql+psycopg://",
+        connect_args=defaults | given,
+        pool_size=connections,
+        max_overflow=connections,
+        pool_timeout=_PATIENCE_S,
+        pool_pre_ping=True,
+        pool_use_lifo=True,
+        hide_parameters=True,
+        json_serializer=as_json,
+        json_deserializer=msgspec.json.decode,
+    )
+
+    @sqlalchemy.event.listens_for(engine, "connect")
+    def prepare(connection: psycopg.Connection, _: object) -> None:
+        connection.execute("SET timezone = 'UTC'; SET jit = off")
+        connection.commit()
+
+    return engine
+
+
+def driver(db: Connection) -> psycopg.Connection:
+    """The connection underneath. `db` must be in a transaction, or nothing would commit it."""
+    connection: psycopg.Connection = db.connection.driver_connection  # type: ignore[assignment]
+    return connection
+
+
+def run(db: Connection, sql: str, **values: object) -> psycopg.Cursor[tuple[Any, ...]]:
+    return driver(db).execute(sql, values, binary=True)
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def array(values: Iterable[int]) -> str:
+    """An array literal. psycopg takes ten times as long over a list."""
+    return "{" + ",".join(map(str, values)) + "}"
+
+
+def arrays(rows: Iterable[Iterable[int]], *names: str) -> Mapping[str, str]:
+    """Rows of integers as one array literal a column."""
+    return dict(zip(names, map(array, zip(*rows, strict=True)), strict=True))

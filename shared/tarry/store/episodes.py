@@ -1,0 +1,49 @@
+"""The episodes behind alerts that stand."""
+
+from collections.abc import Collection
+
+import msgspec
+from sqlalchemy import Connection, delete
+
+from tarry.domain.episodes import Episode
+from tarry.domain.incidents import reach
+from tarry.domain.times import Span, to_datetime
+from tarry.store.database import array, as_json, run
+from tarry.store.tables import episodes
+
+_DECODER = msgspec.json.Decoder(Episode)
+
+
+def in_zones(db: Connection, zone_ids: Collection[int], span: Span) -> list[tuple[int, Episode]]:
+    """Those whose reach overlaps the span, each after its zone's id."""
+    sql = """SELECT zone_id, body::text FROM episodes
+             WHERE zone_id = ANY(%(zones)s::int[]) AND "end" > %(first)s AND start <= %(last)s"""
+    first, last = map(to_datetime, span)
+    rows = run(db, sql, zones=array(zone_ids), first=first, last=last)
+    return [(zone_id, _DECODER.decode(body)) for zone_id, body in rows]
+
+
+def of_alert(db: Connection, alert_id: str) -> list[Episode]:
+    sql = "SELECT body::text FROM episodes WHERE alert_id = %(id)s::uuid ORDER BY start"
+    return [_DECODER.decode(body) for (body,) in run(db, sql, id=alert_id)]
+
+
+def save(db: Connection, zone_id: int, kept: Collection[Episode], gone: Collection[str]) -> None:
+    if gone:
+        db.execute(delete(episodes).where(episodes.c.id.in_(gone)))
+    if kept:
+        rows = [
+            {"id": e.id, "alert_id": e.alert_id, "start": reach(e)[0], "end": e.end, "body": e}
+            for e in kept
+        ]
+        run(
+            db,
+            """INSERT INTO episodes
+               SELECT id, alert_id, %(zone)s, instant(start), instant("end"), body
+               FROM json_to_recordset(%(rows)s::json)
+                    AS _ (id uuid, alert_id uuid, start bigint, "end" bigint, body json)
+               ON CONFLICT (id) DO UPDATE SET (alert_id, start, "end", body)
+                   = (excluded.alert_id, excluded.start, excluded."end", excluded.body)""",
+            zone=zone_id,
+            rows=as_json(rows),
+        )

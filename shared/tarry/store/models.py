@@ -1,0 +1,96 @@
+"""Trained models. Each training adds a version, and one version of a rule is active."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, Row, Text, cast, delete, insert, select, update
+
+from tarry.domain.errors import Conflict, NotFound
+from tarry.domain.rules.key_metrics import Model
+from tarry.domain.sites import Rule, Site, Trained
+from tarry.store import changes
+from tarry.store.tables import models
+
+KEPT_VERSIONS = 60
+
+_DECODER: msgspec.json.Decoder[Model] = msgspec.json.Decoder(Model)
+_SUMMARY = [column for column in models.c if column.name != "body"]
+
+
+def active(db: Connection, site_id: int, known: Mapping[str, Trained]) -> dict[str, Trained]:
+    wanted = (models.c.site_id == site_id) & models.c.active
+    versions = db.execute(select(models.c.rule, models.c.version).where(wanted))
+    found, missing = {}, []
+    for rule, version in versions:
+        if rule in known and known[rule].version == version:
+            found[rule] = known[rule]
+        else:
+            missing.append(rule)
+    if missing:
+        query = select(
+            models.c.rule, models.c.version, models.c.learned_as, cast(models.c.body, Text)
+        )
+        for rule, version, learned_as, body in db.execute(
+            query.where(wanted, models.c.rule.in_(missing))
+        ):
+            found[rule] = Trained(version, learned_as, _DECODER.decode(body))
+    return found
+
+
+def summaries(db: Connection, site_id: int) -> dict[str, Row[Any]]:
+    """Of the active models, by rule."""
+    query = select(*_SUMMARY).where(models.c.site_id == site_id, models.c.active)
+    return {row.rule: row for row in db.execute(query)}
+
+
+def versions(db: Connection, site_id: int, rule: str) -> list[Row[Any]]:
+    query = select(*_SUMMARY).where(_of(site_id, rule)).order_by(models.c.version)
+    return list(db.execute(query))
+
+
+class Fitted(NamedTuple):
+    rule: str
+    learned_as: str
+    basis: str
+    days: list[date]
+    body: Model
+
+
+def add(db: Connection, site: Site, fitted: Fitted, actor: str) -> int:
+    """Store a model as its rule's active one, and return its version."""
+    summary = {"from": fitted.days[0], "to": fitted.days[-1], "days": len(fitted.days)}
+    version = changes.record(db, site.name, "model", fitted.rule, summary, actor)
+    _deactivate(db, site.id, fitted.rule)
+    row = {"site_id": site.id, "version": version, "active": True, **fitted._asdict()}
+    db.execute(insert(models), row)
+    outdated = models.c.version <= version - KEPT_VERSIONS
+    db.execute(delete(models).where(_of(site.id, fitted.rule), outdated))
+    return version
+
+
+def pin(db: Connection, site: Site, rule: Rule, version: int, learns_as: str, actor: str) -> None:
+    """Go back to a version, which only a training on request or new settings then replace."""
+    found = next((row for row in versions(db, site.id, rule.name) if row.version == version), None)
+    if found is None:
+        raise NotFound(f"Rule {rule.name} has no model {version}.")
+    if found.learned_as != learns_as:
+        raise Conflict(f"Model {version} measured something else than the rule does now.")
+    _deactivate(db, site.id, rule.name)
+    chosen = update(models).where(_of(site.id, rule.name), models.c.version == version)
+    db.execute(chosen.values(active=True, pinned=True, basis=site.basis(rule)))
+    changes.record(db, site.name, "rollback", rule.name, {"model": version}, actor)
+
+
+def forget(db: Connection, site_id: int, rule: str) -> None:
+    db.execute(delete(models).where(_of(site_id, rule)))
+
+
+def _deactivate(db: Connection, site_id: int, rule: str) -> None:
+    current = update(models).where(_of(site_id, rule), models.c.active)
+    db.execute(current.values(active=False, pinned=False))
+
+
+def _of(site_id: int, rule: str) -> ColumnElement[bool]:
+    return (models.c.site_id == site_id) & (models.c.rule == rule)

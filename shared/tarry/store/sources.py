@@ -1,0 +1,49 @@
+"""The state of each source's clock."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+from sqlalchemy.dialects.postgresql import insert
+
+from tarry.domain.sources import Source, SourceSettings
+from tarry.store.database import as_json, run
+from tarry.store.tables import sources
+
+_INSTANTS = ("oldest", "newest", "newest_arrived", "heard", "clock", "due")
+_FLAGS = ("has_positions", "silent", "deleted")
+_STATE = (*_INSTANTS, *_FLAGS)
+
+_SAVE = f"""
+    UPDATE sources SET
+        {", ".join(f"{name} = instant(new.{name})" for name in _INSTANTS)},
+        {", ".join(f"{name} = new.{name}" for name in _FLAGS)}
+    FROM json_to_recordset(%(rows)s::json) AS new (
+        id integer,
+        {", ".join(f"{name} bigint" for name in _INSTANTS)},
+        {", ".join(f"{name} boolean" for name in _FLAGS)})
+    WHERE sources.id = new.id AND sources.site_id = %(site_id)s
+"""
+
+
+def load(db: Connection, site_id: int) -> dict[str, Source]:
+    """By name, with the deleted ones: their visits remain."""
+    query = select(sources).where(sources.c.site_id == site_id).order_by(sources.c.name)
+    return {row.name: _source(row) for row in db.execute(query)}
+
+
+def create(db: Connection, site_id: int, name: str) -> Source:
+    statement = insert(sources).values(site_id=site_id, name=name)
+    return _source(db.execute(statement.returning(sources)).one())
+
+
+def save(db: Connection, site_id: int, changed: Collection[Source]) -> None:
+    if changed:
+        rows = [{name: getattr(source, name) for name in ("id", *_STATE)} for source in changed]
+        run(db, _SAVE, site_id=site_id, rows=as_json(rows))
+
+
+def _source(row: Row[Any]) -> Source:
+    state = {name: getattr(row, name) for name in _STATE}
+    settings = SourceSettings.model_validate(row.settings)
+    return Source(row.id, row.name, settings, row.version, **state)

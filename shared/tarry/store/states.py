@@ -1,0 +1,68 @@
+"""A site's lock, and the counters by which a process knows whether its memory is current."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from tarry.domain.errors import NotFound
+from tarry.domain.times import Micros
+from tarry.store.database import run
+from tarry.store.tables import site_states, sites
+
+_REMEMBERED_WRITES = 32
+
+
+class State(NamedTuple):
+    site_id: int
+    revision: int
+    config_revision: int
+    reach: list[Micros]
+    """For each of the latest writes, newest first: how far back it changed any visit."""
+    now: Micros
+    """By the database's clock, which is the one that all copies of a service share."""
+
+
+def read(db: Connection, site: str, lock: bool = False) -> State:
+    """With `lock`, waits for the site's other writers and then keeps them waiting."""
+    row = run(
+        db,
+        f"""WITH state AS (
+                SELECT site_id, revision, config_revision, reach FROM site_states
+                WHERE site_id = (SELECT id FROM sites WHERE name = %(site)s)
+                {"FOR UPDATE" if lock else ""})
+            SELECT *, micros(clock_timestamp()) FROM state""",
+        site=site,
+    ).fetchone()
+    if row is None:
+        raise NotFound(f"There is no site {site!r}.")
+    return State(*row)
+
+
+def advance(db: Connection, site_id: int, reach: Micros, wake_at: Micros | None) -> None:
+    run(
+        db,
+        f"""UPDATE site_states
+            SET revision = revision + 1, wake_at = instant(%(wake_at)s::bigint),
+                reach = %(reach)s::bigint || reach[:{_REMEMBERED_WRITES - 1}]
+            WHERE site_id = %(site_id)s""",
+        site_id=site_id,
+        reach=reach,
+        wake_at=wake_at,
+    )
+
+
+def reconfigure(db: Connection, site_id: int) -> None:
+    """Have every process load the site afresh, and its deadlines worked out anew."""
+    run(
+        db,
+        """WITH due AS (UPDATE sources SET due = 'epoch' WHERE site_id = %(site_id)s)
+           UPDATE site_states SET config_revision = config_revision + 1, wake_at = now()
+           WHERE site_id = %(site_id)s""",
+        site_id=site_id,
+    )
+
+
+def awake(db: Connection) -> list[str]:
+    """The sites with a deadline that has passed."""
+    due = select(sites.c.name).join(site_states, site_states.c.site_id == sites.c.id)
+    return list(db.scalars(due.where(site_states.c.wake_at < func.now())))

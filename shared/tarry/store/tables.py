@@ -1,0 +1,168 @@
+"""The small tables, for SQLAlchemy's statements. The migrations define them and say why."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Dialect,
+    Double,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    Uuid,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+from tarry.domain.times import Micros, from_datetime, to_datetime
+
+
+class Instant(TypeDecorator[Micros]):
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: Micros | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else to_datetime(value)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> Micros | None:
+        return None if value is None else from_datetime(value)
+
+
+metadata = MetaData()
+
+
+def _table(table_name: str, /, **columns: Any) -> Table:
+    return Table(table_name, metadata, *(Column(name, type_) for name, type_ in columns.items()))
+
+
+_Id = Uuid(as_uuid=False)
+_Settings = JSONB(none_as_null=True)
+
+sites = _table("sites", id=Integer, name=Text, version=Integer, settings=JSONB, roster=JSONB)
+site_states = _table(
+    "site_states",
+    site_id=Integer,
+    revision=BigInteger,
+    config_revision=BigInteger,
+    reach=ARRAY(BigInteger),
+    wake_at=Instant,
+)
+sources = _table(
+    "sources",
+    id=Integer,
+    site_id=Integer,
+    name=Text,
+    version=Integer,
+    settings=JSONB,
+    deleted=Boolean,
+    oldest=Instant,
+    newest=Instant,
+    newest_arrived=Instant,
+    heard=Instant,
+    clock=Instant,
+    due=Instant,
+    has_positions=Boolean,
+    silent=Boolean,
+)
+zones = _table(
+    "zones",
+    id=Integer,
+    site_id=Integer,
+    name=Text,
+    version=Integer,
+    settings=JSONB,
+    deleted=Boolean,
+)
+rules = _table("rules", site_id=Integer, name=Text, version=Integer, settings=JSONB)
+models = _table(
+    "models",
+    site_id=Integer,
+    rule=Text,
+    version=Integer,
+    learned_as=Text,
+    basis=Text,
+    body=JSON,
+    days=ARRAY(Date),
+    active=Boolean,
+    pinned=Boolean,
+    created_at=Instant,
+)
+changes = _table(
+    "changes",
+    id=BigInteger,
+    site=Text,
+    kind=Text,
+    name=Text,
+    version=Integer,
+    settings=_Settings,
+    actor=Text,
+    time=Instant,
+)
+keys = _table(
+    "keys",
+    id=Integer,
+    name=Text,
+    digest=LargeBinary,
+    scopes=ARRAY(Text),
+    sites=ARRAY(Text),
+    source=Text,
+    created_at=Instant,
+    revoked=Boolean,
+)
+outages = _table("outages", source_id=Integer, alert_id=_Id, start=Instant, end=Instant)
+alerts = _table(
+    "alerts",
+    id=_Id,
+    site_id=Integer,
+    time=Instant,
+    zone=Text,
+    rule=Text,
+    severity=Text,
+    status=Text,
+    verdict=Boolean,
+    comment=Text,
+    finding=JSON,
+)
+episodes = _table(
+    "episodes", id=_Id, alert_id=_Id, zone_id=Integer, start=Instant, end=Instant, body=JSON
+)
+feed = _table("feed", id=BigInteger, site=Text, stored_at=Instant, body=JSON)
+silences = _table(
+    "silences",
+    id=_Id,
+    site_id=Integer,
+    start=Instant,
+    end=Instant,
+    zone=Text,
+    rule=Text,
+    track=Text,
+    comment=Text,
+    actor=Text,
+    ended=Boolean,
+)
+jobs = _table(
+    "jobs",
+    id=_Id,
+    number=BigInteger,
+    site_id=Integer,
+    kind=Text,
+    request=JSONB,
+    status=Text,
+    progress=Double,
+    bookmark=_Settings,
+    attempts=Integer,
+    result=JSON,
+    error=Text,
+    created_at=Instant,
+    sent_at=Instant,
+    finished_at=Instant,
+)

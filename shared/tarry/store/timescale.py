@@ -1,0 +1,77 @@
+"""All that differs between TimescaleDB, its Apache edition and plain PostgreSQL."""
+
+from sqlalchemy import Connection
+
+from tarry.store.database import run
+
+AGGREGATE = "visit_minutes"
+
+_HYPERTABLES = [
+    ("positions", "time", "7 days"),
+    ("zone_events", "time", "30 days"),
+    ("visits", "start", "30 days"),
+]
+_COMPRESS_AFTER = "7 days"
+
+
+def tallies(where: str = "true", continuous: bool = False) -> str:
+    """The one definition of what is known about each minute, by the visits that start in it.
+
+    Occupation is a union and cannot be summed, so the minute keeps the union of its visits' spans.
+    """
+    minute = "time_bucket('1 min', start)" if continuous else "date_bin('1 min', start, 'epoch')"
+    timed = "FILTER (WHERE NOT (lost AND kind = 'stay'))"
+    return f"""
+        SELECT zone_id, class, {minute} AS minute,
+               count(*) AS visits,
+               count(*) {timed} AS timed,
+               sum(until - start) {timed} AS total,
+               max(until - start) {timed} AS longest,
+               range_agg(tstzrange(start, until)) {timed} AS busy
+        FROM visits WHERE {where} GROUP BY 1, 2, 3
+    """
+
+
+def has_aggregate(db: Connection) -> bool:
+    return bool(run(db, f"SELECT to_regclass('{AGGREGATE}') IS NOT NULL").fetchall()[0][0])
+
+
+def adopt(db: Connection) -> None:
+    """Use whatever of TimescaleDB the server offers, also for data that is already there."""
+    if _setting(db, "timescaledb.disable_load") is None:  # Its library is not preloaded.
+        return
+    run(db, "CREATE EXTENSION IF NOT EXISTS timescaledb")
+    for table, column, chunk in _HYPERTABLES:
+        run(
+            db,
+            f"""SELECT create_hypertable('{table}', by_range('{column}', interval '{chunk}'),
+                create_default_indexes => false, if_not_exists => true, migrate_data => true)""",
+        )
+    if _setting(db, "timescaledb.license") != "timescale" or has_aggregate(db):
+        return
+    # Readers take stale hours from `visits` itself, so the watermark plays no part.
+    run(
+        db,
+        f"""CREATE MATERIALIZED VIEW {AGGREGATE}
+            WITH (timescaledb.continuous, timescaledb.materialized_only = true)
+            AS {tallies(continuous=True)} WITH NO DATA""",
+    )
+    run(
+        db,
+        """INSERT INTO stale_hours
+           SELECT DISTINCT site_id, date_bin('1 hour', start, 'epoch'), 0
+           FROM visits JOIN zones ON zones.id = zone_id ON CONFLICT DO NOTHING""",
+    )
+    run(
+        db,
+        """ALTER TABLE positions SET (timescaledb.compress,
+           timescaledb.compress_segmentby = '', timescaledb.compress_orderby = 'track_id, time')""",
+    )
+    run(db, f"SELECT add_compression_policy('positions', interval '{_COMPRESS_AFTER}')")
+
+
+def _setting(db: Connection, name: str) -> str | None:
+    value: str | None = run(db, "SELECT current_setting(%(name)s, true)", name=name).fetchall()[0][
+        0
+    ]
+    return value

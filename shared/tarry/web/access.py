@@ -1,0 +1,83 @@
+"""Who is calling, and what they may do."""
+
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from fastapi import Depends, HTTPException, Request
+from sqlalchemy import Engine
+from starlette.concurrency import run_in_threadpool
+
+from tarry.store import keys
+
+Scope = Literal["ingest", "read", "triage", "admin"]
+
+_REMEMBERED_S = 2.0
+"""So a key that is revoked through another process stops working this soon."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    scopes: frozenset[str]
+    sites: tuple[str, ...] | None
+    """None for all."""
+    source: str | None
+
+    def require(self, scope: Scope, site: str | None = None) -> None:
+        if self.scopes.isdisjoint((scope, "admin")):
+            raise HTTPException(403, f"This needs a key with the scope {scope}.")
+        if site is not None and not self.reaches(site):
+            raise HTTPException(403, "This key is not for that site.")
+
+    def reaches(self, site: str) -> bool:
+        return self.sites is None or site in self.sites
+
+
+class Keyring:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._callers: dict[bytes, tuple[float, Caller]] = {}
+
+    async def caller(self, authorization: str) -> Caller:
+        scheme, _, key = authorization.partition(" ")
+        if scheme.lower() == "bearer":
+            digest = keys.digest(key.strip())
+            expires, caller = self._callers.get(digest, (0.0, None))
+            if expires < time.monotonic():
+                caller = await run_in_threadpool(self._look_up, digest)
+            if caller:
+                return caller
+        detail = "Send a valid key, as `Authorization: Bearer KEY`."
+        raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+    def forget(self) -> None:
+        self._callers.clear()
+
+    def _look_up(self, digest: bytes) -> Caller | None:
+        with self._engine.begin() as db:
+            row = keys.by_digest(db, digest)
+        if row is None:
+            return None
+        sites = None if row.sites is None else tuple(row.sites)
+        caller = Caller(row.name, frozenset(row.scopes), sites, row.source)
+        self._callers[digest] = (time.monotonic() + _REMEMBERED_S, caller)
+        return caller
+
+
+def _with_scope(scope: Scope) -> Callable[[Request], Awaitable[Caller]]:
+    """A route that has a `{site}` in its path is also held to the key's sites."""
+
+    async def check(request: Request) -> Caller:
+        caller: Caller = request.scope["user"]
+        caller.require(scope, request.path_params.get("site"))
+        return caller
+
+    return check
+
+
+Ingester = Annotated[Caller, Depends(_with_scope("ingest"))]
+Reader = Annotated[Caller, Depends(_with_scope("read"))]
+Operator = Annotated[Caller, Depends(_with_scope("triage"))]
+Admin = Annotated[Caller, Depends(_with_scope("admin"))]

@@ -1,0 +1,57 @@
+"""Checks a request's key and size before any of its body is read, and bounds what is in memory."""
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from tarry.store.database import UNAVAILABLE
+from tarry.web.access import Keyring
+from tarry.web.problems import RETRY_SOON, answer
+
+MAX_BODY_BYTES = 16 << 20
+MAX_BYTES_IN_FLIGHT = 48 << 20
+
+_BYTES_A_REQUEST = 16 << 10
+"""What even an empty request is taken to cost, so that their number is bounded too."""
+
+_TOO_LARGE = f"The body is larger than {MAX_BODY_BYTES >> 20} MiB. Send it in parts."
+_BUSY = "Too many requests are waiting. Send this one again."
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, keyring: Keyring) -> None:
+        self._app, self._keyring = app, keyring
+        self._in_flight = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or not scope["path"].startswith("/v1/"):
+            return await self._app(scope, receive, send)
+        headers = Headers(scope=scope)
+        held = received = 0
+
+        def hold(size: int) -> None:
+            nonlocal held
+            if size > MAX_BODY_BYTES:
+                raise HTTPException(413, _TOO_LARGE)
+            if (more := size + _BYTES_A_REQUEST - held) > 0:
+                if self._in_flight + more > MAX_BYTES_IN_FLIGHT:
+                    raise HTTPException(429, _BUSY, RETRY_SOON)
+                self._in_flight += more
+                held += more
+
+        async def counted() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            hold(received)
+            return message
+
+        try:
+            try:
+                scope["user"] = await self._keyring.caller(headers.get("authorization", ""))
+                hold(int(headers.get("content-length", 0)))
+            except (HTTPException, *UNAVAILABLE) as refusal:
+                return await answer(refusal)(scope, receive, send)
+            await self._app(scope, counted, send)
+        finally:
+            self._in_flight -= held

@@ -1,0 +1,62 @@
+"""The parameters that many routes take."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from fastapi import Depends, Path, Query, Request
+from pydantic import AwareDatetime, BeforeValidator, Field
+
+from tarry.domain.errors import Invalid
+from tarry.domain.settings import SLUG, Label
+from tarry.domain.times import FOREVER, Span, from_datetime
+from tarry.projection.writer import Writer
+
+_RULE_NAME = f"^({SLUG})?(:[a-z-]+)?$"
+_READ_ONLY = frozenset({"name", "version", "state", "rebuild"})
+
+SlugInPath = Annotated[str, Path(pattern=f"^{SLUG}$")]
+RuleName = Annotated[str, Field(pattern=_RULE_NAME, min_length=1)]
+RuleInPath = Annotated[str, Path(pattern=_RULE_NAME)]
+Class = Annotated[Label | None, Query(alias="class")]
+
+
+def _plus_restored(value: Any) -> Any:
+    """A `+` that was not escaped in a URL arrives as a space."""
+    if isinstance(value, str) and value[-6:-5] == " ":
+        return f"{value[:-6]}+{value[-5:]}"
+    return value
+
+
+Time = Annotated[
+    AwareDatetime,
+    Field(ge=datetime(1970, 1, 1, tzinfo=UTC), le=datetime(8000, 1, 1, tzinfo=UTC)),
+    BeforeValidator(_plus_restored),
+]
+
+
+def _without_read_only(body: Any) -> Any:
+    if isinstance(body, dict):
+        return {field: value for field, value in body.items() if field not in _READ_ONLY}
+    return body
+
+
+AsRead = BeforeValidator(_without_read_only)
+"""Lets a caller put back what they have read."""
+
+
+async def _span(
+    from_: Annotated[Time | None, Query(alias="from")] = None,
+    to: Annotated[Time | None, Query(description="Exclusive.")] = None,
+) -> Span:
+    if from_ and to and from_ > to:
+        raise Invalid("from: it is later than `to`.")
+    return (from_datetime(from_) if from_ else 0, from_datetime(to) if to else FOREVER)
+
+
+async def _writer(request: Request) -> Writer:
+    writer: Writer = request.app.state.writer
+    return writer
+
+
+Between = Annotated[Span, Depends(_span)]
+Sites = Annotated[Writer, Depends(_writer)]

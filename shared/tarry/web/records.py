@@ -1,0 +1,69 @@
+"""How alerts look to callers."""
+
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from pydantic import BaseModel, Field
+
+from tarry.domain.alerts import Action, Alert, Record, Status
+from tarry.domain.episodes import Severity
+from tarry.domain.times import Micros, to_datetime
+
+
+class VersionsView(BaseModel):
+    zone: int | None
+    rule: int | None
+    model: int | None
+
+
+class AlertView(BaseModel):
+    alert_id: str
+    status: Status
+    site: str
+    source: str | None
+    zone: str | None
+    rule: str
+    track: str | None
+    time: datetime = Field(description="Event time at which the threshold was passed.")
+    value: float | None = Field(description="At `time`.")
+    threshold: float | None
+    peak: float | None = Field(description="The highest value known when this was written.")
+    rarity_days: float | None = Field(description="Days between such peaks by chance.")
+    severity: Severity
+    message: str
+    count: int = Field(description="How many times the track did it.")
+    rules: list[str] = Field(description="All that the incident has tripped.")
+    tracks: list[str]
+    versions: VersionsView
+    verdict: bool | None
+    comment: str | None
+
+
+class RecordView(AlertView):
+    id: int
+    action: Action
+    actor: str | None = Field(description="The key that made the change, unless events did.")
+    stored_at: datetime
+
+
+def alert_fields(site: str, alert: Alert) -> dict[str, Any]:
+    return {
+        **msgspec.to_builtins(alert.finding),
+        "time": to_datetime(alert.finding.time),
+        "alert_id": alert.id,
+        "site": site,
+        "status": alert.status,
+        "verdict": alert.verdict,
+        "comment": alert.comment,
+    }
+
+
+def show_record(id_: int, site: str, stored_at: Micros, record: Record) -> RecordView:
+    return RecordView(
+        id=id_,
+        action=record.action,
+        actor=record.actor,
+        stored_at=to_datetime(stored_at),
+        **alert_fields(site, record.alert),
+    )
