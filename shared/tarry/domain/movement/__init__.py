@@ -1,0 +1,1 @@
+"""Movement patterns: how a learned scene scores tracks and windows, with NumPy alone."""
