@@ -1,0 +1,1 @@
+"""Learns a scene from its tracks. Only `autoencoder`, and what imports it, needs torch."""
