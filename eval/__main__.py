@@ -3,12 +3,13 @@
 import argparse
 import math
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from eval import datasets, plot, protocols
 from eval.methods import Default, Method, Paper
+from eval.movement import report as movement
 from eval.protocols import Score
+from eval.tables import Target, present, print_table, print_targets
 from tarry.domain.calibrated.defaults import DEFAULT_BUDGET, MIN_DAYS
 
 _REPOSITORY = Path(__file__).resolve().parent.parent
@@ -23,43 +24,40 @@ _EVENT_METHODS: list[Method] = [
 ]
 _SEEDS = range(20)
 
-Target = tuple[str, str, str, bool]
-"""The data, what is wanted, what was measured, and whether that meets it."""
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m eval", description=__doc__)
+    parser.add_argument("part", nargs="?", choices=["zones", "movement"], help="default: both")
     parser.add_argument("--plot", type=Path, default=_REPOSITORY / "docs" / "evaluation.png")
-    plot_path = parser.parse_args().plot
+    arguments = parser.parse_args()
     data = Path(os.environ.get("TARRY_DATA_DIR", _REPOSITORY.parent / "shared" / "data"))
+    if arguments.part != "movement":
+        _zones(data, arguments.plot)
+    if arguments.part != "zones":
+        movement.run(data)
 
+
+def _zones(data: Path, plot_path: Path) -> None:
     targets, curves = _simulator(), {}
     for dataset in datasets.DATASETS:
-        if _present(data / dataset.folder):
+        if present(data / dataset.folder):
             log, days = dataset.read(data / dataset.folder), dataset.long_training_days
             results = {m: protocols.injected(log, m, _METHODS) for m in (days, MIN_DAYS)}
             _print_injected(f"{dataset.folder} ({dataset.credit})", results)
             targets += _judge(dataset.folder, days, results)
             curves[f"{dataset.folder}, {days} training days"] = results[days]
-    if _present(data / "calit2"):
+    if present(data / "calit2"):
         targets += _calit2(data / "calit2")
 
-    rows = [(*target[:3], "met" if target[3] else "**missed**") for target in targets]
-    _print_table("Targets", ["Data", "Target", "Measured", ""], rows)
+    print_targets("Targets", targets)
     if curves:
         plot.draw(curves, plot_path)
         print(f"Plot: {plot_path}")
 
 
-def _present(folder: Path) -> bool:
-    if not folder.is_dir():
-        print(f"Skipped {folder.name}: there is no {folder}. TARRY_DATA_DIR names its parent.\n")
-    return folder.is_dir()
-
-
 def _simulator() -> list[Target]:
     tallies = protocols.simulated(_SEEDS, [Default(), Paper()])
-    _print_table(
+    print_table(
         f"Simulated office, {len(_SEEDS)} seeds",
         ["Method", "Attacks caught", "Other alerts a seed (5 zones, 2 days)"],
         [
@@ -74,7 +72,7 @@ def _simulator() -> list[Target]:
 def _calit2(folder: Path) -> list[Target]:
     log, events = datasets.calit2(folder)
     tallies = {method: protocols.known_events(log, events, method) for method in _EVENT_METHODS}
-    _print_table(
+    print_table(
         f"calit2 ({datasets.CALIT2_CREDIT})",
         ["Method", "Events caught", "Other alerts"],
         [(m.name, f"{t.caught} of {t.known}", t.other_alerts) for m, t in tallies.items()],
@@ -103,7 +101,7 @@ def _judge(name: str, days: int, results: dict[int, dict[Method, Score]]) -> lis
 
 
 def _print_injected(title: str, results: dict[int, dict[Method, Score]]) -> None:
-    _print_table(
+    print_table(
         title,
         ["Training days", "Method", "Alerts / zone-days", "A zone-day", "Long stays", "Bursts"],
         [
@@ -122,11 +120,6 @@ def _print_injected(title: str, results: dict[int, dict[Method, Score]]) -> None
     for days, scores in results.items():
         rules = ", ".join(f"{rule} {n}" for rule, n in scores[Default()].by_rule.most_common())
         print(f"The default's false episodes with {days} training days: {rules or 'none'}.\n")
-
-
-def _print_table(title: str, header: list[str], rows: Iterable[Iterable[object]]) -> None:
-    lines = [" | ".join(map(str, row)) for row in (header, ["---"] * len(header), *rows)]
-    print(f"### {title}\n", *(f"| {line} |" for line in lines), "", sep="\n", flush=True)
 
 
 if __name__ == "__main__":

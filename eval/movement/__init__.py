@@ -1,0 +1,1 @@
+"""Measures the movement rule: `python -m eval movement`."""
