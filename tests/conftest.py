@@ -1,4 +1,4 @@
-"""Real servers for the whole run. TARRY_TEST_DATABASE_URL points the tests at another PostgreSQL."""
+"""Real servers for the whole run. TARRY_TEST_DATABASE_URL names another PostgreSQL to use."""
 
 import os
 import re

@@ -125,5 +125,6 @@ def _leads_into(stored: Leg, folded: Leg, first: Micros, grace: Micros) -> bool:
 
 
 def _carries_on(stored: Leg, folded: Leg, last: Micros, grace: Micros) -> bool:
-    undecided = folded.last == last if folded.next is None else last - folded.next < grace
-    return undecided and stored.start <= folded.last and stored.last >= last
+    if folded.next is None:
+        return stored.start <= folded.last == last <= stored.last
+    return last - folded.next < grace and stored.start <= folded.last and stored.last > last

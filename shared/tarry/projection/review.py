@@ -43,7 +43,7 @@ def review(
             due.get(name, ()),
         )
         for revision in detector.review(news, ledger):
-            edits[detector.zone.id] += editor.edits(detector, revision)
+            edits[detector.zone.id] += editor.edits(detector, revision, news)
     records = [
         record
         for zone_id, each in edits.items()
@@ -57,7 +57,7 @@ class _Editor:
     def __init__(self, ledger: Ledger, now: Micros) -> None:
         self._ledger, self._now = ledger, now
 
-    def edits(self, detector: Detector, revision: Revision) -> Iterator[Edit]:
+    def edits(self, detector: Detector, revision: Revision, news: News) -> Iterator[Edit]:
         pairs, unmatched, new = pair(revision.stored, revision.found)
         for old in unmatched:
             absorbed = any(map(old.overlaps, revision.found))
@@ -79,9 +79,11 @@ class _Editor:
             episode = replace(found, id=old.id, alert_id=old.alert_id, silenced=silenced)
             if episode != old:
                 yield Edit(old, episode)
-        for found in filter(revision.may_open, new):
-            silenced = self._is_silenced(detector, found)
-            yield Edit(None, replace(found, id=str(uuid4()), alert_id="", silenced=silenced))
+        for found in new:
+            split_off = any(map(found.overlaps, revision.stored))
+            if revision.may_open(found) or (split_off and news.is_live):
+                silenced = self._is_silenced(detector, found)
+                yield Edit(None, replace(found, id=str(uuid4()), alert_id="", silenced=silenced))
 
     def _stands(self, detector: Detector, episode: Episode) -> bool:
         """Only events disprove an alert. A new shape, limit or model does not."""

@@ -46,6 +46,11 @@ class News(NamedTuple):
     due: Sequence[Span] = ()
     """Times that a clock has now passed far enough to judge."""
 
+    @property
+    def is_live(self) -> bool:
+        fresh = any(change.fresh for change in self.visits)
+        return fresh or bool(self.due) or not all(event.history for event in self.events)
+
 
 class Revision(NamedTuple):
     """`found` is the whole truth about the time and the subjects that `stored` covered."""
