@@ -5,6 +5,7 @@ write path talks to psycopg directly on the same connection, for `COPY` and for 
 """
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -13,6 +14,7 @@ import sqlalchemy
 from sqlalchemy import Connection, Engine
 
 from tarry.domain.errors import Invalid
+from tarry.store.pulse import Pulse
 
 UNAVAILABLE = (
     psycopg.OperationalError,
@@ -22,6 +24,18 @@ UNAVAILABLE = (
 """What is raised when the database is down or overloaded, so that trying again may work."""
 
 _PATIENCE_S = 3
+
+_SESSION = """
+    SET timezone = 'UTC';
+    SET jit = off;
+    -- A 200 promises that events are durable, whatever the server's default.
+    SELECT set_config('synchronous_commit', 'on', false)
+    WHERE current_setting('synchronous_commit') = 'off';
+    -- A client whose machine has vanished would otherwise keep its locks for two hours.
+    SET tcp_keepalives_idle = 10;
+    SET tcp_keepalives_interval = 5;
+    SET tcp_keepalives_count = 3
+"""
 
 
 def connect(url: str, connections: int = 10) -> Engine:
@@ -47,10 +61,15 @@ def connect(url: str, connections: int = 10) -> Engine:
         json_serializer=as_json,
         json_deserializer=msgspec.json.decode,
     )
+    Pulse(engine, defaults | given)
 
     @sqlalchemy.event.listens_for(engine, "connect")
     def prepare(connection: psycopg.Connection, _: object) -> None:
-        connection.execute("SET timezone = 'UTC'; SET jit = off")
+        connection.execute(_SESSION)
+        connection.commit()
+        # Or the query of a client that was killed would run to its end, and keep its locks.
+        with suppress(psycopg.errors.InvalidParameterValue):  # A server on Windows cannot check.
+            connection.execute("SET client_connection_check_interval = '1s'")
         connection.commit()
 
     return engine
