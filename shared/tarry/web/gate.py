@@ -1,5 +1,7 @@
 """Checks a request's key and size before any of its body is read, and bounds what is in memory."""
 
+import asyncio
+
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -10,11 +12,14 @@ from tarry.web.problems import RETRY_SOON, answer
 
 MAX_BODY_BYTES = 16 << 20
 MAX_BYTES_IN_FLIGHT = 48 << 20
+MAX_PAUSE_S = 30.0
+"""Within a body. A camera that lost power mid-request would otherwise hold its room for ever."""
 
 _BYTES_A_REQUEST = 16 << 10
 """What even an empty request is taken to cost, so that their number is bounded too."""
 
 _TOO_LARGE = f"The body is larger than {MAX_BODY_BYTES >> 20} MiB. Send it in parts."
+_STALLED = "The body stopped arriving. Send the request again."
 _BUSY = "Too many requests are waiting. Send this one again."
 
 
@@ -28,6 +33,7 @@ class Gate:
             return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
         held = received = 0
+        more_body = True
 
         def hold(size: int) -> None:
             nonlocal held
@@ -40,8 +46,13 @@ class Gate:
                 held += more
 
         async def counted() -> Message:
-            nonlocal received
-            message = await receive()
+            nonlocal received, more_body
+            try:
+                async with asyncio.timeout(MAX_PAUSE_S if more_body else None):
+                    message = await receive()
+            except TimeoutError:
+                raise HTTPException(408, _STALLED, {"Connection": "close"}) from None
+            more_body = message.get("more_body", False)
             received += len(message.get("body", b""))
             hold(received)
             return message
