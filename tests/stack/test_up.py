@@ -56,7 +56,7 @@ def test_it_starts_outlives_the_death_of_each_child_and_stops_without_a_trace(tm
         assert "already running" in " ".join(second.stderr.split())
         assert "Traceback" not in second.stderr
 
-        for name in ("postgres", "redis", "worker", "api"):
+        for name in ("postgres", "redis", "worker", "beat", "api"):
             kill_and_await_restart(tmp_path, name)
             eventually_serves(api, "/readyz")
             eventually_serves(api, "/v1/sites/hq")
