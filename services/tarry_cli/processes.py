@@ -3,6 +3,8 @@
 import gc
 import json
 import logging
+import sys
+from datetime import UTC, datetime
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -35,6 +37,8 @@ def serve(service: str, host: str, port: int) -> None:
     # The write path makes many short-lived objects and hardly any cycles.
     gc.freeze()
     gc.set_threshold(50_000)
+    # The thread that feeds a COPY needs only moments, and must not wait 5 ms for each.
+    sys.setswitchinterval(0.0003)
     uvicorn.run(
         app,
         host=host,
@@ -62,6 +66,9 @@ def beat() -> None:
     _log()
     # The plain scheduler keeps no file: what is due is decided from the database each time.
     celery = create_celery(Environment.read().broker())
+    for entry in celery.conf.beat_schedule.values():
+        # Look at once, so that a stack which was down at night does not go on with old models.
+        entry["last_run_at"] = datetime.fromtimestamp(0, UTC)
     celery.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])
 
 

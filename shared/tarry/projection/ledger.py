@@ -6,11 +6,13 @@ show at once in both kinds of read, but are stored together, as late as possible
 
 from collections import defaultdict
 from collections.abc import Collection
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from sqlalchemy import Connection
 
 from tarry.domain.episodes import Episode
 from tarry.domain.incidents import reach
+from tarry.domain.samples import Samples
 from tarry.domain.sources import Source
 from tarry.domain.timeline import Timeline
 from tarry.domain.times import FOREVER, Micros, Span
@@ -18,7 +20,10 @@ from tarry.domain.visits import STAY_STEP, Change, Visit, VisitKey, ends_after, 
 from tarry.domain.zones import Zone
 from tarry.projection.evidence import StoredEvidence
 from tarry.projection.memory import Memory, Recent
-from tarry.store import episodes, visits
+from tarry.store import episodes, positions, visits
+
+_WORTH_A_THREAD = 500
+_APPENDERS = ThreadPoolExecutor(8, "append")
 
 
 class Ledger(StoredEvidence):
@@ -29,6 +34,7 @@ class Ledger(StoredEvidence):
         """Every visit that has changed lasted until this time or later, before and after."""
         self._memory, self._front = memory, memory.front
         self._unsaved: dict[VisitKey, Visit | None] = {}
+        self._appending: Future[None] | None = None
 
     def catch_up(self, reach: Micros) -> None:
         """Take in what other processes have done to the visits that last until `reach` or later."""
@@ -46,6 +52,24 @@ class Ledger(StoredEvidence):
                     recent.timeline.replace(old, visit)
             for old in before.values():
                 recent.timeline.replace(old, None)
+
+    def append(self, samples: Samples) -> None:
+        """Add positions to the log. The database works on many of them while this write goes on."""
+        self.await_log()
+        if samples.size < _WORTH_A_THREAD:
+            positions.append(self.db, samples)
+        else:
+            self._appending = _APPENDERS.submit(positions.append, self.db, samples)
+
+    def await_log(self) -> None:
+        """The connection takes one statement at a time, but not in any promised order."""
+        appending, self._appending = self._appending, None
+        if appending:
+            appending.result()
+
+    def first_inside(self, visit: Visit, after: Micros) -> Micros:
+        self.await_log()
+        return super().first_inside(visit, after)
 
     def settled(self, visit: Visit) -> Visit:
         source = self._sources[visit.source_id]

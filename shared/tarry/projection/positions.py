@@ -81,7 +81,7 @@ def _take(
     _fill_in(receipts, delivery, rows, merged)
     if not len(merged.accepted):
         return
-    positions.append(write.db, new.take(merged.accepted))
+    write.ledger.append(new.take(merged.accepted))
 
     stretches, by_id = merged.stretches, write.memory.tracks_by_id
     owners, late = [], []

@@ -37,11 +37,10 @@ def review(
     editor = _Editor(ledger, now)
     edits: dict[int, list[Edit]] = defaultdict(list)
     for name, detector in detectors.items():
-        news = News(
-            [change for zone in detector.watched for change in changes.get(zone.id, ())],
-            [event for zone in detector.watched for event in zone_events.get(zone.id, ())],
-            due.get(name, ()),
-        )
+        first, *others = detector.watched
+        news = News(changes[first.id], zone_events[first.id], due.get(name, ()))
+        for zone in others:
+            news = News([*news[0], *changes[zone.id]], [*news[1], *zone_events[zone.id]], news.due)
         for revision in detector.review(news, ledger):
             edits[detector.zone.id] += editor.edits(detector, revision, news)
     records = [

@@ -100,8 +100,9 @@ class Write:
             states.reconfigure(self.db, self.site.id)
         else:
             due = self._pass_time()
-            self.ledger.save()
             self.records += review(self.ledger, self.events, due, self.now)
+            self.ledger.await_log()
+            self.ledger.save()
             sources.save(self.db, self.site.id, self._changed.values())
             states.advance(self.db, self.site.id, self.ledger.reach, self._wake_at())
         feed.publish(self.db, self.site.id, self.site.name, self.records)
@@ -178,8 +179,12 @@ class Writer:
                 memory = Memory(site)
             _bring_up_to_date(transaction, memory, state)
             write = Write(transaction, memory, now or state.now)
-            yield write
-            write.finish()
+            try:
+                yield write
+                write.finish()
+            finally:
+                # Also after a failure, or the rows could land in the connection's next transaction.
+                write.ledger.await_log()
             transaction.commit()
             memory.revision = state.revision + 1
             memory.tidy()

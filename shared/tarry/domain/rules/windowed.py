@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from functools import lru_cache
 from itertools import groupby
 from typing import ClassVar, NamedTuple
 
@@ -42,6 +43,8 @@ class Windowed(Runs):
         self._width, self.step = grid.width_s * SECOND, grid.shift_s * SECOND
         self._overlap = self._width - self.step
         self.margin = self._width + self.step
+        # Each write asks about the same few windows.
+        self._threshold = lru_cache(4 * self.margin // self.step)(thresholds.at)
 
     @property
     def memory(self) -> Micros:
@@ -74,7 +77,10 @@ class Windowed(Runs):
     def runs(self, span: Span, evidence: Evidence) -> list[Episode]:
         windows = self._grid.stepping_on(*span)
         timeline = self.timeline((windows[0].start, windows[-1].end), evidence)
-        excesses = [self._excess(timeline, window, evidence) for window in windows]
+        excesses = [
+            None if threshold is None else self._excess(timeline, window, threshold, evidence)
+            for window, threshold in zip(windows, map(self._threshold, windows), strict=True)
+        ]
         if not any(excesses):
             return []
         return [
@@ -83,10 +89,11 @@ class Windowed(Runs):
             if above
         ]
 
-    def _excess(self, timeline: Timeline, window: Window, evidence: Evidence) -> Excess | None:
+    def _excess(
+        self, timeline: Timeline, window: Window, threshold: float, evidence: Evidence
+    ) -> Excess | None:
         peak = self.value(timeline, window.start, window.end)
-        threshold = self._thresholds.at(window) if peak else None
-        if threshold is None or peak <= threshold + _ROUNDING:
+        if peak <= threshold + _ROUNDING:
             return None
         passed = self.passed(timeline, window, threshold, evidence)
         return passed and Excess(passed[0], window, passed[1], threshold, peak)

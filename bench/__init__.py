@@ -1,0 +1,1 @@
+"""Measures Tarry beside its references, in one run on one database."""

@@ -1,0 +1,61 @@
+"""The site to measure on: 50 zones, each with its four learned rules trained and a fixed limit."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+from rich.progress import Progress
+
+from bench import scene
+from tarry.domain.times import (
+    DAY,
+    MINUTE,
+    SECOND,
+    Micros,
+    local_days,
+)
+from tarry_cli.client import Client
+from tarry_cli.progress import follow
+
+SITE = "hall"
+
+_TRAINING_DAYS = 4
+_VISITS_A_ZONE_DAY = 330
+_OPENS, _CLOSES = 600 * MINUTE, 620 * MINUTE
+_FIRST_DAY = date(2026, 1, 5)
+
+
+def stream_start(number: int) -> Micros:
+    """Each stream has a day of its own, at the time of day that the rules have learned."""
+    day = _FIRST_DAY + timedelta(days=_TRAINING_DAYS + number)
+    return local_days(day, day, "UTC")[0] + _OPENS
+
+
+def prepare(client: Client) -> None:
+    path, zones = f"/sites/{SITE}", scene.zones()
+    client.call("PUT", path, {"timezone": "UTC"})
+    for zone, shape in zones.items():
+        client.call("PUT", f"{path}/zones/{zone}", shape)
+        limit = {"kind": "limit", "zone": zone, "metric": "max_duration", "limit": 60}
+        client.call("PUT", f"{path}/rules/{zone}", limit)
+    first, last = _FIRST_DAY, _FIRST_DAY + timedelta(days=_TRAINING_DAYS - 1)
+    for part in _past_stays(list(zones), first, last).iter_slices(20_000):
+        client.post_rows(SITE, part, source="past", history=True)
+    job = client.call("POST", f"{path}/trainings", {"from": str(first), "to": str(last)})
+    trained = follow(client, job["id"], Progress(disable=True), "")["trained"]
+    if len(trained) != 4 * len(zones):
+        raise RuntimeError(f"Only {len(trained)} rules were trained.")
+
+
+def _past_stays(zones: list[str], first: date, last: date) -> pl.DataFrame:
+    """Stays like the crowd's, in the time that it fills."""
+    rng = np.random.default_rng(1)
+    count = len(zones) * _TRAINING_DAYS * _VISITS_A_ZONE_DAY
+    start = local_days(first, last, "UTC")[0] + rng.integers(_TRAINING_DAYS, size=count) * DAY
+    start += rng.integers(_OPENS, _CLOSES, count)
+    stays = pl.DataFrame({"track": np.arange(count).astype(str), "zone": rng.choice(zones, count)})
+    length = (rng.lognormal(1.5, 0.8, count) * SECOND).astype(np.int64)
+    enters = stays.with_columns(time=start, type=pl.lit("enter"))
+    return pl.concat([enters, stays.with_columns(time=start + length, type=pl.lit("exit"))]).sort(
+        "time"
+    )
