@@ -51,7 +51,10 @@ class Forbidden(Marks):
         if self._rule.schedule is None:
             return visit.start
         timezone, holidays = self._context.timezone, self._context.holidays
-        return first_within(self._rule.schedule, visit.start, visit.until, timezone, holidays)
+        # At the instant of leaving, one is no longer there.
+        seen = visit.legs[-1].last if visit.kind == "track" else visit.start
+        last = max(visit.until - 1, seen)
+        return first_within(self._rule.schedule, visit.start, last, timezone, holidays)
 
     def touched(self, news: News) -> Iterable[Mark]:
         for change in news.visits:

@@ -1,11 +1,12 @@
 """Weekly hours on a site's local clock."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 from zoneinfo import ZoneInfo
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from tarry.domain.settings import Settings
 from tarry.domain.times import Micros, from_datetime, local_date
@@ -13,7 +14,23 @@ from tarry.domain.times import Micros, from_datetime, local_date
 Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun", "holiday"]
 
 _DAYS: tuple[Day, ...] = get_args(Day)
-_CLOCK = r"^([01][0-9]|2[0-3]):[0-5][0-9]$"
+
+
+def _clock(text: str) -> str:
+    """7:00 and 07:00:00 are 07:00."""
+    match = re.fullmatch(r"((?:[01]?[0-9]|2[0-3]):[0-5][0-9]|24:00)(?::00)?", text)
+    if not match:
+        raise ValueError("must be a time on the 24-hour clock, such as 19:00")
+    return match[1].zfill(5)
+
+
+def _not_the_days_end(clock: str) -> str:
+    if clock == "24:00":
+        raise ValueError("must be before 24:00: write 00:00 on the day after")
+    return clock
+
+
+Clock = Annotated[str, AfterValidator(_clock), Field(examples=["19:00"])]
 
 
 class Hours(Settings):
@@ -22,8 +39,8 @@ class Hours(Settings):
     days: list[Day] = Field(
         list(_DAYS), min_length=1, max_length=8, description="A holiday is also its weekday."
     )
-    from_: str = Field("00:00", alias="from", pattern=_CLOCK)
-    to: str = Field("00:00", pattern=_CLOCK)
+    from_: Annotated[Clock, AfterValidator(_not_the_days_end)] = Field("00:00", alias="from")
+    to: Clock = "00:00"
 
 
 def first_within(
@@ -37,7 +54,8 @@ def first_within(
     zone = ZoneInfo(timezone)
 
     def instant(day: date, clock: str) -> Micros:
-        return from_datetime(datetime.combine(day, time.fromisoformat(clock), zone))
+        since_midnight = timedelta(hours=int(clock[:2]), minutes=int(clock[3:]))
+        return from_datetime(datetime.combine(day, time(), zone) + since_midnight)
 
     day, last_day = local_date(start, timezone) - timedelta(days=1), local_date(until, timezone)
     while day <= last_day:
