@@ -17,7 +17,8 @@ from tarry.web.parameters import Sites
 
 router = APIRouter(prefix="/keys", tags=["keys"])
 
-KeyName = Annotated[str, Field(pattern=r"^[^\x00-\x1f/]+$", max_length=128)]
+KeyName = Annotated[str, Field(pattern=r"^\.*[^\x00-\x1f/.][^\x00-\x1f/]*$", max_length=128)]
+"""It is revoked by a URL, in which neither a slash nor a name such as `..` would survive."""
 
 
 class KeySettings(Settings):
@@ -47,7 +48,7 @@ def create_key(
     body: Annotated[KeySettings, Body(examples=[_EXAMPLE])], caller: Admin, sites: Sites
 ) -> NewKey:
     """A key can only make keys that reach no further than itself."""
-    if not _is_within(body.sites, caller) or caller.source not in (None, body.source):
+    if not _is_within(body.sites, body.source, caller):
         raise HTTPException(403, "sites, source: a key cannot give more than it has itself.")
     with sites.engine.begin() as db:
         key, row = keys.create(db, body.name, body.scopes, body.sites, body.source)
@@ -57,7 +58,7 @@ def create_key(
 @router.get("")
 def list_keys(caller: Admin, sites: Sites, paging: Paged) -> Page[KeyView]:
     with sites.engine.begin() as db:
-        rows = keys.page(db, caller.sites, paging.after(Name) or "", paging.fetch)
+        rows = keys.page(db, caller.sites, caller.source, paging.after(Name) or "", paging.fetch)
     return paging.page(rows, lambda row: row.name, _show)
 
 
@@ -77,12 +78,14 @@ def delete_key(name: KeyName, caller: Admin, sites: Sites, request: Request) -> 
 
 def _find(db: Connection, name: str, caller: Caller) -> Row[Any]:
     row = keys.by_name(db, name)
-    if row is None or not _is_within(row.sites, caller):
+    if row is None or not _is_within(row.sites, row.source, caller):
         raise NotFound(f"There is no key {name!r}.")
     return row
 
 
-def _is_within(sites: list[str] | None, caller: Caller) -> bool:
+def _is_within(sites: list[str] | None, source: str | None, caller: Caller) -> bool:
+    if caller.source not in (None, source):
+        return False
     return caller.sites is None or (sites is not None and set(sites) <= set(caller.sites))
 
 

@@ -51,11 +51,15 @@ def by_name(db: Connection, name: str) -> Row[Any] | None:
     return db.execute(select(keys).where(keys.c.name == name, ~keys.c.revoked)).first()
 
 
-def page(db: Connection, within: Sequence[str] | None, after: str, limit: int) -> list[Row[Any]]:
-    """With `within`, only the keys that reach no other site."""
+def page(
+    db: Connection, within: Sequence[str] | None, source: str | None, after: str, limit: int
+) -> list[Row[Any]]:
+    """With `within`, only the keys that reach no other site. With `source`, those bound to it."""
     query = select(keys).where(keys.c.name > after, ~keys.c.revoked)
     if within is not None:
         query = query.where(keys.c.sites.op("<@")(list(within)))
+    if source is not None:
+        query = query.where(keys.c.source == source)
     return list(db.execute(query.order_by(keys.c.name).limit(limit)))
 
 
