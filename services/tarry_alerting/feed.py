@@ -1,5 +1,7 @@
 """The feed that SIEMs pull."""
 
+from typing import Literal
+
 from fastapi import APIRouter
 from pydantic import Field
 
@@ -18,7 +20,13 @@ class FeedPage(Page[RecordView]):
 
 
 @router.get("/alerts/feed")
-def read_feed(caller: Reader, sites: Sites, paging: Paged, site: Slug | None = None) -> FeedPage:
+def read_feed(
+    caller: Reader,
+    sites: Sites,
+    paging: Paged,
+    site: Slug | None = None,
+    format: Literal["json"] = "json",
+) -> FeedPage:
     """Every change to every alert, in the order of commit. A cursor never skips or repeats one."""
     caller.require("read", site)
     after = paging.after(Number) or 0

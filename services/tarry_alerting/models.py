@@ -32,7 +32,7 @@ class ModelView(BaseModel):
     version: int
     active: bool
     pinned: bool = Field(description="Whether it was rolled back to. Nightly trainings skip it.")
-    from_: date = Field(serialization_alias="from")
+    from_: date = Field(alias="from")
     to: date
     days: int
     created_at: datetime
@@ -92,6 +92,6 @@ def _learned(site: Site, rule: str) -> BaselineRule:
 
 
 def _show(row: Row[Any]) -> ModelView:
-    days = {"from_": row.days[0], "to": row.days[-1], "days": len(row.days)}
+    days = {"from": row.days[0], "to": row.days[-1], "days": len(row.days)}
     created = {"created_at": to_datetime(row.created_at)}
     return ModelView.model_validate({**row._asdict(), **days, **created})

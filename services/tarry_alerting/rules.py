@@ -7,12 +7,13 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Body
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
+from typing_extensions import TypeAliasType
 
 from tarry.domain.errors import Conflict, Invalid, TooLarge
 from tarry.domain.learning import READY_DAYS
 from tarry.domain.rules import RuleSettings
 from tarry.domain.rules.key_metrics import BaselineRule
-from tarry.domain.settings import Slug
+from tarry.domain.settings import ByKind, Slug
 from tarry.domain.sites import Site
 from tarry.store import learning, models, states
 from tarry.store import sites as store
@@ -23,6 +24,9 @@ from tarry.web.parameters import AsRead, RuleInPath, Sites, SlugInPath
 MAX_RULES = 5000
 
 router = APIRouter(prefix="/sites/{site}/rules", tags=["rules"])
+
+# Under a name of its own, or FastAPI would choose the kind before any validator around it ran.
+AnyRule = TypeAliasType("AnyRule", RuleSettings)
 
 
 class RuleState(BaseModel):
@@ -64,7 +68,7 @@ _EXAMPLES = [
 def put_rule(
     site: SlugInPath,
     rule: SlugInPath,
-    body: Annotated[RuleSettings, AsRead, Body(examples=_EXAMPLES)],
+    body: Annotated[AnyRule, ByKind, AsRead, Body(examples=_EXAMPLES)],
     caller: Admin,
     sites: Sites,
 ) -> RuleView:
@@ -75,7 +79,8 @@ def put_rule(
             raise TooLarge(f"A site can have {MAX_RULES} rules.")
         for zone in body.zone_names:
             if zone not in write.site.zones:
-                raise Invalid(f"zone: site {site} has no zone {zone!r}.")
+                field = next(field for field, value in body if value == zone)
+                raise Invalid(f"{field}: site {site} has no zone {zone!r}.")
         body.check(write.site.zones)
         if old is None or old.settings != body:
             store.put_rule(write.db, write.site, rule, body, caller.name)

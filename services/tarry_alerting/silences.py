@@ -37,10 +37,16 @@ class SilenceSettings(Settings):
     track: Label | None = None
     comment: Comment = ""
 
+    def in_words(self) -> str:
+        named = {"zone": self.zone, "rule": self.rule, "track": self.track}
+        what = ", ".join(f"{kind} {name}" for kind, name in named.items() if name) or "the site"
+        since = f" from {self.from_.isoformat()}" if self.from_ else ""
+        return f"{what}{since} until {self.until.isoformat()}"
+
 
 class SilenceView(BaseModel):
     id: str
-    from_: datetime = Field(serialization_alias="from")
+    from_: datetime = Field(alias="from")
     until: datetime
     zone: str | None
     rule: str | None
@@ -65,12 +71,14 @@ def create_silence(
         silence = Silence(start, from_datetime(body.until), body.zone, body.rule, body.track)
         if silence.end <= max(start, write.now):
             raise Invalid("until: it must be in the future, and after `from`.")
-        zone = body.zone and write.site.zone(body.zone).name
-        rule = body.rule and write.site.rule(body.rule).name
-        named = {"zone": zone, "rule": rule, "track": body.track}
-        what = ", ".join(f"{kind} {name}" for kind, name in named.items() if name) or "the site"
-        message = f"{caller.name} silenced {what} until {body.until.isoformat()}."
-        finding = Finding(time=write.now, severity="info", message=message, rule=RULE, zone=zone)
+        if body.zone and body.zone not in write.site.zones:
+            raise Invalid(f"zone: site {site} has no zone {body.zone!r}.")
+        if body.rule and body.rule not in write.site.rules:
+            raise Invalid(f"rule: site {site} has no rule {body.rule!r}.")
+        message = f"{caller.name} silenced {body.in_words()}."
+        finding = Finding(
+            time=write.now, severity="info", message=message, rule=RULE, zone=body.zone
+        )
         alert = Alert(str(uuid4()), finding, comment=body.comment or None)
         write.records.append(Record("opened", alert, caller.name))
         row = silences.add(write.db, write.site.id, alert.id, silence, body.comment, caller.name)
@@ -125,5 +133,5 @@ def _find(db: Connection, site_id: int, silence_id: str) -> Row[Any]:
 
 
 def _show(row: Row[Any]) -> SilenceView:
-    times = {"from_": to_datetime(row.start), "until": to_datetime(row.end)}
+    times = {"from": to_datetime(row.start), "until": to_datetime(row.end)}
     return SilenceView.model_validate({**row._asdict(), **times})

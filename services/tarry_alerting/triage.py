@@ -56,7 +56,7 @@ def list_alerts(
     span: Between,
     paging: Paged,
     zone: Slug | None = None,
-    rule: Annotated[RuleName | None, Query()] = None,
+    rule: Annotated[RuleName | None, Query(description="Any of its `rules`.")] = None,
     status: Status | None = None,
     severity: Severity | None = None,
 ) -> Page[AlertView]:

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Query, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
-from tarry.domain.settings import Slug
+from tarry.domain.settings import Settings, Slug
 from tarry.projection.events import take_events
 from tarry.projection.positions import take_positions
 from tarry.projection.receipts import Delivery
@@ -31,7 +31,7 @@ _QUICK_BYTES = 1 << 20
 """JSON up to this size is decoded in less time than other requests would notice."""
 
 
-class Options(BaseModel):
+class Options(Settings):
     source: Slug | None = Field(None, description="Default: the key's source, or `default`.")
     history: bool = Field(False, description="Needs `admin`. Such events never raise an alert.")
     date_order: Literal["dmy", "mdy"] | None = Field(None, description="For CSV: 03/04/2026.")

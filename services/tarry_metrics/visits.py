@@ -5,7 +5,7 @@ from typing import Annotated
 
 import msgspec
 from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from tarry.domain.settings import Slug
 from tarry.domain.times import to_datetime
@@ -21,11 +21,13 @@ _Cursor = tuple[Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)], Number, Instant,
 
 
 class VisitView(BaseModel):
+    model_config = ConfigDict(validate_by_name=True)
+
     zone: str
     source: str
     track: str | None
     tracks: list[str] = Field(description="All its ids, if the tracker changed them.")
-    class_: str | None = Field(serialization_alias="class")
+    class_: str | None = Field(alias="class")
     start: datetime
     end: datetime | None = Field(description="Null while it is open.")
     duration: float | None = Field(description="Seconds so far. Null for a badge that was lost.")

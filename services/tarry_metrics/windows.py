@@ -4,7 +4,7 @@ import time
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends, Query, Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 
@@ -47,6 +47,7 @@ def list_metrics(
     shape: Annotated[WindowSettings, Depends(_shape)],
     span: Between,
     paging: Paged,
+    request: Request,
     class_: Class = None,
 ) -> Page[WindowView]:
     """Every window whose last `shift` overlaps the time asked for, by default the last 24 hours.
@@ -54,7 +55,8 @@ def list_metrics(
     So a local day, from midnight to midnight, gives its own slots.
     """
     end = from_seconds(time.time()) if span[1] == FOREVER else span[1]
-    start = max(span[0] or end - DAY, paging.after(Instant) or 0)
+    first = span[0] if "from" in request.query_params else end - DAY
+    start = max(first, paging.after(Instant) or 0)
     with sites.engine.begin() as db:
         found = sites.site(db, site)
         grid = shape.grid(found.settings.timezone)

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Row, select, tuple_
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import Connection, Row, cast, select, tuple_
+from sqlalchemy.dialects.postgresql import JSONB, insert
 
 from tarry.domain.alerts import Alert
 from tarry.domain.incidents import Finding
@@ -39,9 +39,12 @@ def page(
     query = select(alerts).where(
         alerts.c.site_id == site_id, alerts.c.time >= start, alerts.c.time < end
     )
-    for name in ("zone", "rule", "status", "severity"):
+    for name in ("zone", "status", "severity"):
         if (value := getattr(wanted, name)) is not None:
             query = query.where(alerts.c[name] == value)
+    if wanted.rule:
+        tripped = cast(alerts.c.finding, JSONB)["rules"].has_key(wanted.rule)
+        query = query.where((alerts.c.rule == wanted.rule) | tripped)
     if after:
         query = query.where(tuple_(alerts.c.time, alerts.c.id) < after)
     query = query.order_by(alerts.c.time.desc(), alerts.c.id.desc()).limit(limit)

@@ -20,17 +20,18 @@ RuleInPath = Annotated[str, Path(pattern=_RULE_NAME)]
 Class = Annotated[Label | None, Query(alias="class")]
 
 
-def _plus_restored(value: Any) -> Any:
-    """A `+` that was not escaped in a URL arrives as a space."""
-    if isinstance(value, str) and value[-6:-5] == " ":
-        return f"{value[:-6]}+{value[-5:]}"
-    return value
+def _as_written(value: object) -> str:
+    """Pydantic alone would take `2026` for seconds since 1970."""
+    if not isinstance(value, str) or ":" not in value:
+        raise ValueError("must be a date and time, such as 2026-03-02T09:00:00+01:00")
+    # A `+` that was not escaped in a URL arrives as a space.
+    return f"{value[:-6]}+{value[-5:]}" if value[-6:-5] == " " else value
 
 
 Time = Annotated[
     AwareDatetime,
     Field(ge=datetime(1970, 1, 1, tzinfo=UTC), le=datetime(8000, 1, 1, tzinfo=UTC)),
-    BeforeValidator(_plus_restored),
+    BeforeValidator(_as_written),
 ]
 
 

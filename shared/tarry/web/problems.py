@@ -41,6 +41,10 @@ def problem(
 
 def answer(error: Exception) -> Response:
     match error:
+        case HTTPException(status_code=400, __cause__=ValueError() | RecursionError()):
+            return problem(422, "body: is not UTF-8, or is too deeply nested, or has a huge number")
+        case RequestValidationError(body=bytes()):
+            return problem(415, "Send the body as JSON, with `Content-Type: application/json`.")
         case HTTPException():
             return problem(error.status_code, error.detail, error.headers)
         case RequestValidationError():
@@ -55,12 +59,15 @@ def answer(error: Exception) -> Response:
         case _ if isinstance(error, UNAVAILABLE):
             logger.warning("The database is unavailable: %s", str(error).partition("\n")[0])
             return problem(503, "The database is unavailable. Send the request again.", RETRY_SOON)
-    return problem(500, "Tarry failed on this request. Its log has the cause.")
+    # The server drops the connection after a fault, so the client must not send on it again.
+    closing = {"Connection": "close"}
+    return problem(500, "Tarry failed on this request. Its log has the cause.", closing)
 
 
 def _in_request(error: Mapping[str, Any]) -> Mapping[str, Any]:
     if error["type"] == "json_invalid":
-        return {"loc": ["body"], "msg": f"is not valid JSON: {error['ctx']['error']}"}
+        cause = f"{error['ctx']['error']}, at character {error['loc'][-1]}"
+        return {**error, "loc": ["body"], "msg": f"is not valid JSON: {cause}"}
     where = error["loc"]
     return {**error, "loc": where[1:] or where} if where[0] in ("body", "query", "path") else error
 
