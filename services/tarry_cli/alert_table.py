@@ -11,12 +11,14 @@ from rich.table import Table
 from rich.text import Text
 
 _STYLES = {"medium": "yellow", "high": "red", "critical": "bold red"}
-_WIDTH_WHEN_PIPED = 200
+_WIDTH_WHEN_PIPED = 10_000
+"""So that each alert is one line, for grep."""
 
 
 def print_alerts(records: Iterable[Any], timezone: str, with_action: bool = False) -> None:
     columns = ["action"] * with_action + ["time", "severity", "zone", "rule", "message"]
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    console = Console()
+    table = Table(box=box.SIMPLE_HEAD if console.is_terminal else None, pad_edge=False)
     for column in columns:
         table.add_column(column.title(), no_wrap=column in ("time", "severity"), overflow="fold")
     for record in records:
@@ -24,10 +26,11 @@ def print_alerts(records: Iterable[Any], timezone: str, with_action: bool = Fals
         cells = {**record, "time": f"{time:%Y-%m-%d %H:%M:%S}"}
         style = {"severity": _STYLES.get(record["severity"], "")}
         table.add_row(*(Text(printable(cells[c] or ""), style.get(c, "")) for c in columns))
-    console = Console()
     if not console.is_terminal:
         console.width = _WIDTH_WHEN_PIPED
-    console.print(table)
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def printable(text: str) -> str:

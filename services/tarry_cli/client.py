@@ -29,7 +29,10 @@ class Client:
         url, key = os.environ.get("TARRY_URL"), os.environ.get("TARRY_ADMIN_KEY")
         if not url or not key:
             raise Invalid("Set TARRY_URL and TARRY_ADMIN_KEY. `tarry up` writes them to tarry.env.")
-        return cls(url, key)
+        try:
+            return cls(url, key)
+        except (httpx.InvalidURL, UnicodeEncodeError) as error:
+            raise Invalid(f"TARRY_URL or TARRY_ADMIN_KEY is malformed: {error}") from None
 
     def __enter__(self) -> Self:
         return self

@@ -5,61 +5,96 @@ import sys
 from collections.abc import Sequence
 from datetime import date, timedelta
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from tarry.domain.errors import Invalid
+from rich.progress import Progress
+
+from tarry.domain.errors import Invalid, Refusal
 from tarry.domain.rules.key_metrics import BaselineRule
 from tarry.domain.times import local_date
 from tarry_cli.alert_table import print_alerts
-from tarry_cli.client import throwaway
+from tarry_cli.client import Client, throwaway
 from tarry_cli.progress import bars, follow
 from tarry_cli.site_file import SiteFile
 from tarry_cli.upload import upload
 from tarry_ingestion.formats import Reading
+from tarry_training.requests import MAX_DAYS
+
+_DAY = timedelta(days=1)
+
+
+class Detected(NamedTuple):
+    alerts: list[Any]
+    summary: str
 
 
 def run(
     files: Sequence[Path], site: SiteFile, reading: Reading, train_until: date, as_json: bool
 ) -> None:
-    path = f"/sites/{site.name}"
     with throwaway() as client, bars() as progress:
-        site.put(client)
-        rows = upload(client, site.name, _source(site), files, reading, progress)
-        if not rows.accepted:
-            raise Invalid("The files hold no usable row.")
-        first, last = (local_date(time, site.timezone) for time in (rows.oldest, rows.newest))
-        if train_until >= last:
-            raise Invalid(f"--train-until leaves no day to watch: the data ends on {last}.")
-
-        learned = any(isinstance(rule, BaselineRule) for rule in site.rules.values())
-        # With fixed rules of its own, a site is worth watching even before anything is learned.
-        needs_training = learned or not site.rules
-        try:
-            if train_until < first:
-                raise Invalid(f"--train-until leaves nothing to learn from before {first}.")
-            job = client.call(
-                "POST", f"{path}/trainings", {"from": str(first), "to": str(train_until)}
-            )
-            skipped = follow(client, job["id"], progress, "Training")["skipped"]
-        except Invalid as invalid:
-            if needs_training:
-                raise
-            skipped = {"learned rules": str(invalid)}
-        for rule, reason in skipped.items():
-            progress.console.print(f"Left out {rule}: {reason}")
-
-        watched = {"from": str(max(first, train_until + timedelta(days=1))), "to": str(last)}
-        job = client.call("POST", f"{path}/backtests", watched)
-        alerts = follow(client, job["id"], progress, "Detecting")["alerts"]
-
+        alerts, summary = detect(client, files, site, reading, train_until, progress)
     if as_json:
         print(json.dumps(alerts, indent=1))
     elif alerts:
         print_alerts(alerts, site.timezone)
-    print(
-        f"{len(alerts):,} alerts from {watched['from']} to {last}. {rows.accepted:,} rows read, "
-        f"{rows.duplicates:,} repeated, {rows.rejected:,} skipped.",
-        file=sys.stderr if as_json else sys.stdout,
+    print(summary, file=sys.stderr if as_json else sys.stdout)
+
+
+def detect(
+    client: Client,
+    files: Sequence[Path],
+    site: SiteFile,
+    reading: Reading,
+    train_until: date,
+    progress: Progress,
+) -> Detected:
+    site.put(client)
+    rows = upload(client, site.name, _source(site), files, reading, progress)
+    if not rows.accepted:
+        raise Invalid("The files hold no usable row.")
+    first, last = (local_date(time, site.timezone) for time in (rows.oldest, rows.newest))
+    if train_until >= last:
+        raise Invalid(f"--train-until leaves no day to watch: the data ends on {last}.")
+
+    try:
+        skipped = _train(client, site, first, train_until, progress)
+    except Refusal as refusal:
+        # With fixed rules of its own, a site is worth watching even before anything is learned.
+        if not site.rules or any(isinstance(rule, BaselineRule) for rule in site.rules.values()):
+            raise
+        skipped = {"learned rules": str(refusal)}
+    for reason in dict.fromkeys(skipped.values()):
+        rules = ", ".join(rule for rule in skipped if skipped[rule] == reason)
+        progress.console.print(f"Left out {rules}: {reason}")
+
+    watched_from = max(first, train_until + _DAY)
+    alerts = _backtest(client, site, watched_from, last, progress)
+    return Detected(
+        alerts,
+        f"{len(alerts):,} alert{'s' * (len(alerts) != 1)} from {watched_from} to {last}. "
+        f"{rows.accepted:,} rows read, {rows.duplicates:,} repeated, {rows.rejected:,} skipped.",
     )
+
+
+def _train(client: Client, site: SiteFile, first: date, last: date, progress: Progress) -> Any:
+    """Return why each rule that was not trained was not."""
+    if last < first:
+        raise Invalid(f"--train-until leaves nothing to learn from: the data starts on {first}.")
+    days = {"from": str(max(first, last - (MAX_DAYS - 1) * _DAY)), "to": str(last)}
+    job = client.call("POST", f"/sites/{site.name}/trainings", days)
+    return follow(client, job["id"], progress, "Training")["skipped"]
+
+
+def _backtest(
+    client: Client, site: SiteFile, first: date, last: date, progress: Progress
+) -> list[Any]:
+    alerts = []
+    while first <= last:
+        days = {"from": str(first), "to": str(min(last, first + (MAX_DAYS - 1) * _DAY))}
+        job = client.call("POST", f"/sites/{site.name}/backtests", days)
+        alerts += follow(client, job["id"], progress, "Detecting")["alerts"]
+        first += MAX_DAYS * _DAY
+    return [{**alert, "id": number} for number, alert in enumerate(alerts, 1)]
 
 
 def _source(site: SiteFile) -> str:

@@ -39,7 +39,9 @@ def main() -> None:
     try:
         app()
     except Refusal as refusal:
-        sys.exit(f"tarry: {refusal}")
+        from tarry_cli.alert_table import printable
+
+        sys.exit("\n".join(map(printable, f"tarry: {refusal}".split("\n"))))
 
 
 @app.command()

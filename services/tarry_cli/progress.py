@@ -16,7 +16,7 @@ def bars() -> Progress:
         BarColumn(),
         TaskProgressColumn(),
         TimeElapsedColumn(),
-        console=Console(stderr=True, markup=False, highlight=False, emoji=False),
+        console=Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True),
     )
 
 

@@ -1,17 +1,21 @@
 """A site's whole configuration in one YAML file."""
 
 from pathlib import Path
+from typing import Annotated, Any
 
 import yaml
 from pydantic import Field, ValidationError
 
 from tarry.domain.errors import Invalid, Refusal
 from tarry.domain.rules import RuleSettings
-from tarry.domain.settings import Label, Slug, explain
+from tarry.domain.settings import ByKind, Label, Slug, explain
 from tarry.domain.sites import SiteSettings
 from tarry.domain.sources import SourceSettings
 from tarry.domain.zones import ZoneSettings
 from tarry_cli.client import Client
+
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
+"""Comes with text copied from a web page, and is not a space to YAML."""
 
 
 class SiteFile(SiteSettings):
@@ -20,7 +24,7 @@ class SiteFile(SiteSettings):
     name: Slug = "site"
     zones: dict[Slug, ZoneSettings]
     sources: dict[Slug, SourceSettings] = Field({})
-    rules: dict[Slug, RuleSettings] = Field({})
+    rules: dict[Slug, Annotated[RuleSettings, ByKind]] = Field({})
     roster: dict[Label, Label] = Field({})
 
     def put(self, client: Client) -> None:
@@ -35,11 +39,26 @@ class SiteFile(SiteSettings):
                     raise Invalid(f"{part}.{name}: {refusal}") from None
 
 
+class _Loader(yaml.BaseLoader):
+    """As text throughout: YAML's own guesses make 007 a 7, 19:00 a 1140 and `no` a False."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """Refuse a repeated key, which would quietly drop the first zone or rule of that name."""
+        mapping, seen = super().construct_mapping(node, deep), set()
+        for key, _ in node.value:
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(None, None, f"{key.value} is repeated", key.start_mark)
+            seen.add(key.value)
+        return mapping
+
+
 def read(path: Path) -> SiteFile:
     try:
-        # As text throughout: YAML's own guesses make 007 a 7, 19:00 a 1140 and `no` a False.
-        described = yaml.load(path.read_bytes(), yaml.BaseLoader)
-        return SiteFile.model_validate(_without_blanks(described))
+        described = yaml.load(path.read_bytes().replace(_NO_BREAK_SPACE, b" "), _Loader)
+        return SiteFile.model_validate(_without_blanks(described or {}))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise Invalid(f"{path}, line {line}, is not valid YAML: {error.problem}") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise Invalid(f"{path} is not valid YAML: {error}") from None
     except ValidationError as error:
