@@ -148,3 +148,22 @@ class Site:
 
     def backtest(self, first, last):
         return self.run("backtests", {"from": day(first), "to": day(last)})["alerts"]
+
+
+def working_days(first, last, zone="z"):
+    """Twelve badged stays of 10 to 32 s on each day, from 09:00 to about 17:00."""
+    return [
+        row
+        for offset in range(first, last + 1)
+        for n in range(12)
+        for row in badged(
+            f"p{n}",
+            offset * DAY + n * 2400 + offset % 14 * 97,
+            10 + (7 * n + 5 * offset) % 23,
+            zone,
+        )
+    ]
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
