@@ -115,7 +115,8 @@ class Admin:
 
     def keep_workers_busy(self) -> None:
         """Return once a job is running, or after a second if the workers are down."""
-        last = [self.ask(site, "rebuilds", None) for site in SITES][-1]
+        self.ask(SITES[0], "rebuilds", None)
+        last = self.ask(SITES[1], "backtests", scenes.days(0, 6))
         for _ in range(20):
             if self.client.call(["training"], "GET", f"/jobs/{last}")["status"] != "queued":
                 return
