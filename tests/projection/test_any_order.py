@@ -6,7 +6,8 @@ from collections import Counter
 
 import pytest
 
-from tarry.projection import rebuild
+from tarry.domain.times import SECOND
+from tarry.projection import memory, rebuild, tracking
 from tarry.projection.writer import Writer
 from tarry.store import metrics
 from tests.projection import reference
@@ -117,6 +118,16 @@ def expected_visits(positions, events):
 
 def outline(findings):
     return sorted((f.rule, seconds(f.time), f.track or "", f.value, f.count) for f in findings)
+
+
+@pytest.fixture(autouse=True)
+def short_memory(request, monkeypatch):
+    """With every third seed, so little is remembered that most of the past must be fetched."""
+    if request.node.callspec.params["seed"] % 3 == 1:
+        monkeypatch.setattr(memory, "_SPARE", 5 * SECOND)
+        monkeypatch.setattr(memory, "_FEW_TRACKS", 1)
+        monkeypatch.setattr(memory, "_TRACK_IDLE", 5 * SECOND)
+        monkeypatch.setattr(tracking, "_TRACK_SPARE", SECOND)
 
 
 def new_site(writer, **configuration):

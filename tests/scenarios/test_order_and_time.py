@@ -126,3 +126,12 @@ def test_history_never_raises_an_alert_but_a_back_test_sees_it(site):
     assert [(alert["track"], seconds(alert["time"])) for alert in site.backtest(0, 0)] == [
         ("P", 16)
     ]
+
+
+def test_a_visit_that_is_days_late_is_counted_and_raised(site):
+    site.zone(polygon=SQUARE)
+    site.rule("busy", "limit", metric="visits", limit=1)
+    for track, start in (("A", 0), ("B", 5 * DAY), ("C", 6 * DAY), ("late", 100)):
+        site.post(stay(track, start, 5))
+    assert site.values("visits", 0, 3600) == [2]
+    assert site.raised() == [(100, None)]

@@ -96,7 +96,10 @@ class Ledger(StoredEvidence):
     def _remember(self, key: VisitKey, old: Visit | None, new: Visit | None) -> None:
         memory, zone_id = self._memory, key[0]
         if recent := memory.zones.get(zone_id):
-            recent.timeline.replace(old, new if new and new.until >= recent.since else None)
+            if new and new.until >= recent.since:
+                recent.timeline.replace(old, new)
+            elif old:
+                recent.timeline.replace(old, None)
         for _, timeline in self._loaded.get(zone_id, ()):
             timeline.replace(old, new)
         if old:
