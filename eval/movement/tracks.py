@@ -25,6 +25,7 @@ from tarry.domain.samples import Flags, Floats, Ints, Stretches, begins
 from tarry.domain.times import SECOND
 from tarry.domain.windows import Grid
 from tarry_training.movement import gaits
+from tarry_training.movement.summaries import summarise
 from tarry_training.movement.survey import WALK_M, survey
 from tarry_training.movement.tracks import fit_tracks
 
@@ -83,7 +84,7 @@ def fluctuations(real: Stretches, days: Ints, pace: float, sigmas: float) -> dic
 
     features = both(baselines.features)
     methods: dict[str, tuple[Floats, Learner]] = {
-        OWN: (both(partial(gaits.summarise, pace=pace)), partial(gaits.teach, seed=0)),
+        OWN: (both(partial(summarise, pace=pace)), gaits.teach),
         PAPER: (
             both(partial(baselines.speed_by_frame, like=real, pace=pace)),
             baselines.regression,
@@ -96,7 +97,7 @@ def fluctuations(real: Stretches, days: Ints, pace: float, sigmas: float) -> dic
 
 def kinds(tracks: Stretches, cars: Flags, clips: Ints) -> dict[str, float]:
     """Balanced accuracy, in folds by clip."""
-    folds, summaries = clips % _FOLDS, gaits.summarise(tracks, WALK_M)
+    folds, summaries = clips % _FOLDS, summarise(tracks, WALK_M)
     sizes = tracks.lasts - tracks.firsts + 1
     classes = pl.Series(np.repeat(np.where(cars, "car", "person"), sizes))
     labelled = tracks._replace(samples=tracks.samples._replace(class_=classes))
@@ -111,7 +112,7 @@ def kinds(tracks: Stretches, cars: Flags, clips: Ints) -> dict[str, float]:
     } | {"speed by frame": baselines.speed_by_frame(tracks, tracks, WALK_M)}
     unlabelled = gaits.sort_kinds(summaries, np.full(len(cars), -1), seed=0)
     return {
-        OWN: _crossed(summaries, partial(gaits.teach, seed=0), cars, folds),
+        OWN: _crossed(summaries, gaits.teach, cars, folds),
         LIVE: balanced_accuracy_score(cars, live),
         UNLABELLED: balanced_accuracy_score(cars, unlabelled),
         **{

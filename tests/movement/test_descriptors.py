@@ -95,3 +95,10 @@ def test_an_accumulator_packs_into_a_few_bytes_and_back():
     packed = descriptors.pack(accumulator)
     assert len(packed) <= 100
     assert (descriptors.unpack(packed, CELLS) == accumulator).all()
+
+
+@pytest.mark.parametrize(("angle", "expected"), [(0, 0), (0.2, 0.2), (-0.2, 0.2), (2, 0.5)])
+def test_swerving_is_the_sideways_acceleration_up_to_a_cap(angle, expected):
+    bend = track([(0, 2, 5), (3, 5, 5), (6, 5 + 3 * np.cos(angle), 5 + 3 * np.sin(angle))])
+    swerve, seconds = descriptors.swerving(accumulate(bend))
+    assert (swerve.sum(), seconds.sum()) == pytest.approx((expected, 5))

@@ -80,11 +80,11 @@ def test_an_id_swap_raises_nothing():
     assert not strange(track([(0, 0, 2), (2, 2.6, 2), (2.2, 37.6, 2), (4, 40, 2)]))
 
 
-def test_an_ordinary_week_keeps_to_the_budget():
-    observed = hall().observe(together(*days(7, 7)))
+def test_ordinary_weeks_keep_near_the_budget():
+    observed = hall().observe(together(*days(7, 28)))
     windows = [hall().judge(window_at(at, hall().grid), total) for at, total in observed.windows]
     tracks = {each.track_id for each in observed.strange}
-    assert len(tracks) + sum(each.strange for each in windows) <= 3
+    assert len(tracks) + sum(each.strange for each in windows) <= 3 * 4
 
 
 def test_a_crowd_makes_a_strange_window():
@@ -93,6 +93,15 @@ def test_a_crowd_makes_a_strange_window():
     crowd = verdict([passer_by(NOON, rng) for _ in range(60)])
     assert (crowd.strange, crowd.reason) == (True, "crowding")
     assert crowd.rarity_days > 28
+
+
+def test_weaving_along_the_usual_way_makes_a_strange_window():
+    def walks(aside):
+        return [track([(2 * n, 2.6 * n, 2 + aside * (-1) ** n) for n in range(16)])] * 2
+
+    assert not verdict(walks(0)).strange
+    weaving = verdict(walks(0.4))
+    assert (weaving.strange, weaving.reason) == (True, "weaving")
 
 
 def test_the_same_window_is_stranger_at_night():

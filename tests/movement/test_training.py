@@ -13,9 +13,10 @@ from tarry.domain.movement import codec
 from tarry.domain.movement.calendar import window_at
 from tarry.domain.movement.settings import MovementSettings
 from tarry.domain.times import DAY, HOUR, MINUTE
-from tarry_training.movement import autoencoder, pictures
+from tarry_training.movement import autoencoder, gaits, pictures
 from tarry_training.movement.fit import fit
 from tarry_training.movement.naming import train_classifier
+from tarry_training.movement.summaries import summarise
 from tests.movement.scenes import MONDAY, NOON, days, hall, learn, together, track
 
 RUN = track([(0, 0, 2), (10, 40, 2)])
@@ -107,6 +108,23 @@ def test_cars_are_told_from_people_by_their_motion(class_):
     assert (vehicle == (steps.stretch == 0))[steps.seconds > 0].all()
     assert not reasons(model, car)
     assert reasons(model, track([(0, 0, 5), (30, 40, 5)]))
+
+
+def test_a_car_at_walking_speed_is_told_by_not_swaying():
+    rng, times = np.random.default_rng(0), np.arange(0, 8, 0.04)
+    cars = np.arange(60) % 3 == 0
+    sways = [(0 if car else 0.03) * np.sin(6 * times + rng.uniform(0, 6)) for car in cars]
+    paths = [np.column_stack([times, rng.uniform(0.8, 1.6) * times, sway]) for sway in sways]
+    noisy = [path + rng.normal(0, [0, 0.005, 0.005], path.shape) for path in paths]
+    summaries = summarise(together(*(track(path, hz=25) for path in noisy)), pace=1.4)
+    assert (gaits.teach(summaries[:45], cars[:45])(summaries[45:]) == cars[45:]).all()
+
+
+def test_a_summary_is_finite_and_owes_nothing_to_other_tracks():
+    tracks = [track([(0, 5, 5), (1, 6, 5)], seconds=[0]), RUN, STOP.take(np.arange(3)), STOP]
+    alone = np.concatenate([summarise(together(each), pace=1.4) for each in tracks])
+    assert np.isfinite(alone).all()
+    assert summarise(together(*tracks), pace=1.4) == pytest.approx(alone)
 
 
 def test_a_scene_of_people_has_no_vehicles():

@@ -6,7 +6,13 @@ from tarry.domain.errors import Invalid
 from tarry.domain.movement.blur import over_hours
 from tarry.domain.movement.calendar import HOURS, place
 from tarry.domain.movement.cells import Cells
-from tarry.domain.movement.descriptors import Accumulator, contributions, empty, occupancy
+from tarry.domain.movement.descriptors import (
+    Accumulator,
+    contributions,
+    empty,
+    occupancy,
+    swerving,
+)
 from tarry.domain.movement.profile import Parts, Profile, Scale
 from tarry.domain.movement.rarity import Rarity
 from tarry.domain.movement.tracks import Weighed
@@ -21,7 +27,9 @@ _LEAST_WINDOWS = 10
 _MOST_NUMBERS = 30_000_000
 _HIGH = 3.0
 _LEAST_SPREAD = 0.3
-_LEAST_PART_SPREADS = np.array([0.05, 0.5, 1, 1, 1, 1, 1])
+_BORROWED_S = 20.0
+"""Of the whole scene's swerving, for a cell in which little has moved."""
+_LEAST_PART_SPREADS = np.array([0.05, 0.01, 0.5, 1, 1, 1, 1, 1])
 
 
 class WindowSample:
@@ -54,12 +62,13 @@ def fit_windows(
 ) -> tuple[Profile, Scale, Rarity]:
     """`share` is how many of the windows in `days` were sampled."""
     seconds, hour, folds = occupancy(accumulators), place(starts, grid).hour, folds_of(starts, days)
+    swerve, moving = swerving(accumulators)
     if len(np.unique(folds)) < 2:
         folds = np.arange(len(starts)) % 5
     sizes = np.empty((len(starts), len(_LEAST_PART_SPREADS)))
     for fold in np.unique(folds):
         own = folds == fold
-        others = _profile(seconds[~own], hour[~own])
+        others = _profile(hour[~own], seconds[~own], swerve[~own], moving[~own])
         sizes[own] = others.parts(accumulators[own], hour[own]).sizes
     # One wild window must not flatten the scale.
     tame = np.minimum(sizes, np.quantile(sizes, 0.99, axis=0, method="lower"))
@@ -69,10 +78,11 @@ def fit_windows(
     carries_on = np.append(False, np.minimum(scores[1:], scores[:-1]) > _HIGH)
     carries_on[1:] &= np.diff(starts) <= 3 * grid.width_s * SECOND / share
     peaks = np.maximum.reduceat(scores, np.flatnonzero(~carries_on))
-    return _profile(seconds, hour), scale, window_rarity(peaks, days * share, budget)
+    profile = _profile(hour, seconds, swerve, moving)
+    return profile, scale, window_rarity(peaks, days * share, budget)
 
 
-def _profile(seconds: Floats, hour: Ints) -> Profile:
+def _profile(hour: Ints, seconds: Floats, swerve: Floats, moving: Floats) -> Profile:
     def near(values: Floats) -> Floats:
         sums = np.zeros((HOURS, values.shape[1]), np.float32)
         np.add.at(sums, hour, values)
@@ -84,8 +94,12 @@ def _profile(seconds: Floats, hour: Ints) -> Profile:
     variance = np.maximum(total / windows - level**2, 0)
     overall = seconds.sum(axis=0) + 1
     shares = total + len(overall) * (overall / overall.sum() + 0.1)
+    anywhere = swerve.sum() / max(moving.sum(), 1)
     return Profile(
-        shares / shares.sum(axis=1, keepdims=True), level, np.sqrt(variance + _LEAST_SPREAD**2)
+        shares / shares.sum(axis=1, keepdims=True),
+        level,
+        np.sqrt(variance + _LEAST_SPREAD**2),
+        (swerve.sum(axis=0) + _BORROWED_S * anywhere) / (moving.sum(axis=0) + _BORROWED_S),
     )
 
 

@@ -32,9 +32,13 @@ SPEED = slice(AHOT.stop, AHOT.stop + len(_SPEEDS) + 1)
 ACCELERATION = slice(SPEED.stop, SPEED.stop + len(_ACCELERATIONS) + 1)
 CURVATURE = slice(ACCELERATION.stop, ACCELERATION.stop + len(_CURVATURES) + 1)
 DISTANCE = CURVATURE.stop
-EVIDENCE = slice(DISTANCE + 1, DISTANCE + 1 + len(REASONS))
+SWERVE = DISTANCE + 1
+"""Sideways acceleration, of the steps that `CURVATURE` counts."""
+EVIDENCE = slice(SWERVE + 1, SWERVE + 1 + len(REASONS))
 CHANNELS = EVIDENCE.stop
 
+_SHARPEST_SWERVE = 0.5
+"""In paces a second. Many small detours must outweigh one about-turn."""
 _NOTABLE = 3.0
 """Evidence up to this is what ordinary tracks give."""
 
@@ -82,17 +86,19 @@ def contributions(
     magnitude = MAGNITUDES.searchsorted(steps.speed, "right")
     orientation = np.rint(steps.heading * (ORIENTATIONS / 2 / np.pi)).astype(np.int64)
     curvature = steps.turn / np.maximum(steps.speed, STILL)
-    channel, weight = np.empty((6, len(magnitude)), np.int64), np.ones((6, len(magnitude)))
+    channel, weight = np.empty((7, len(magnitude)), np.int64), np.ones((7, len(magnitude)))
     channel[0] = (1 + (magnitude - 1) * ORIENTATIONS + orientation % ORIENTATIONS) * (magnitude > 0)
     channel[1] = SPEED.start + _SPEEDS.searchsorted(steps.speed, "right")
     channel[2] = ACCELERATION.start + _ACCELERATIONS.searchsorted(steps.acceleration, "right")
     channel[3] = CURVATURE.start + _CURVATURES.searchsorted(curvature, "right")
     channel[4] = DISTANCE
-    channel[5] = EVIDENCE.start + (0 if evidence is None else evidence.argmax(axis=0))
+    channel[5] = SWERVE
+    channel[6] = EVIDENCE.start + (0 if evidence is None else evidence.argmax(axis=0))
     weight[2] = steps.follows
     weight[3] = steps.follows & (magnitude > 0)
     weight[4] = steps.speed
-    weight[5] = 0 if evidence is None else np.maximum(evidence.max(axis=0) - _NOTABLE, 0)
+    weight[5] = weight[3] * np.minimum(steps.turn * steps.speed, _SHARPEST_SWERVE)
+    weight[6] = 0 if evidence is None else np.maximum(evidence.max(axis=0) - _NOTABLE, 0)
     index = channel + (vehicle * cells.size + cells.of(steps)) * CHANNELS
     return Contributions(index, np.rint(weight * (1000 * steps.seconds)).astype(np.int64))
 
@@ -114,3 +120,8 @@ def describe(accumulators: Accumulator, descriptor: Descriptor) -> Floats:
 def occupancy(accumulators: Accumulator) -> Floats:
     """Seconds by cell, of both kinds together."""
     return np.asarray(describe(accumulators, "oh").sum(axis=(-3, -1)))
+
+
+def swerving(accumulators: Accumulator) -> tuple[Floats, Floats]:
+    """By kind and cell: the summed sideways acceleration, and the seconds it is summed over."""
+    return accumulators[..., SWERVE] / 1000, accumulators[..., CURVATURE].sum(axis=-1) / 1000

@@ -22,6 +22,7 @@ Units = Literal["m", "px"]
 
 _SEEN: dict[WindowReason, str] = {
     "crowding": "More activity than is usual",
+    "weaving": "More weaving and detours than is usual",
     "wrong_place": "Activity in places that are little used",
     "wrong_way": "Movement against the usual direction",
     "running": "Faster movement than is usual",
