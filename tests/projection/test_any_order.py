@@ -139,7 +139,10 @@ def new_site(writer, **configuration):
 def test_any_delivery_gives_the_reference_s_results_and_a_back_test_s_alerts(writer, seed):
     rng = random.Random(seed)
     positions, events = scene(rng)
-    site = new_site(writer, zones=ZONES, rules=RULES)
+    # Without a line, stretches that are outside every zone are passed over.
+    zones = {name: zone for name, zone in ZONES.items() if name != "line" or seed % 2}
+    rules = {name: rule for name, rule in RULES.items() if rule["zone"] in zones}
+    site = new_site(writer, zones=zones, rules=rules)
     copies = [writer, Writer(writer.engine)][: rng.randint(1, 2)]
     accepted = 0
     for batch in deliveries(rng, positions, events):

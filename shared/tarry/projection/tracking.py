@@ -34,12 +34,16 @@ def project(
     site, time = write.site, stretches.samples.time
     spans = list(zip(time[stretches.firsts].tolist(), time[stretches.lasts].tolist(), strict=True))
     folded = fold(stretches, tracks, site.plan)
-    stored = _stored_visits(write, tracks, spans)
+    # A stretch that is outside every area meets no stored leg, unless that is stale or a crossing.
+    everywhere = write.rebuilding or site.plan.lines
+    indexes = range(len(tracks)) if everywhere else sorted(folded)
+    stored = _stored_visits(write, [tracks[i] for i in indexes], [spans[i] for i in indexes])
 
     edits: dict[tuple[int, int], _Edit] = defaultdict(_Edit)
     current: dict[int, dict[int, list[Leg]]] = {}
     holders: dict[tuple[int, Leg], Visit] = {}
-    for index, (track, (first, last)) in enumerate(zip(tracks, spans, strict=True)):
+    for index in indexes:
+        track, (first, last) = tracks[index], spans[index]
         if track.id not in current:
             current[track.id] = _legs_by_zone(track.id, stored.get(track.id, ()), holders)
         legs, fresh_legs = current[track.id], folded.get(index, {})

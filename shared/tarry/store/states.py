@@ -11,6 +11,9 @@ from tarry.store.tables import site_states, sites
 
 _REMEMBERED_WRITES = 32
 
+# A process that freezes while it holds a site's lock is cut off, so that the others can go on.
+_UNLESS_FROZEN = "set_config('idle_in_transaction_session_timeout', '30s', true)"
+
 
 class State(NamedTuple):
     site_id: int
@@ -30,12 +33,12 @@ def read(db: Connection, site: str, lock: bool = False) -> State:
                 SELECT site_id, revision, config_revision, reach FROM site_states
                 WHERE site_id = (SELECT id FROM sites WHERE name = %(site)s)
                 {"FOR UPDATE" if lock else ""})
-            SELECT *, micros(clock_timestamp()) FROM state""",
+            SELECT *, micros(clock_timestamp()), {_UNLESS_FROZEN if lock else "NULL"} FROM state""",
         site=site,
     ).fetchone()
     if row is None:
         raise NotFound(f"There is no site {site!r}.")
-    return State(*row)
+    return State(*row[:-1])
 
 
 def advance(db: Connection, site_id: int, reach: Micros, wake_at: Micros | None) -> None:

@@ -7,13 +7,13 @@ from typing import Any, Literal
 import msgspec
 from sqlalchemy import Connection
 
-from tarry.domain.times import HOUR, MINUTE, Micros, Span, to_datetime
+from tarry.domain.times import DAY, HOUR, MINUTE, Micros, Span, to_datetime
 from tarry.domain.visits import Leg, Visit, VisitKey
 from tarry.store.database import array, arrays, as_json, run
 from tarry.store.events import Badge
 
-_LONGEST = [MINUTE * 16**scale for scale in range(8)]
-"""By scale. The last is centuries."""
+_LONGEST = [MINUTE, HOUR, 3 * DAY, 200 * 365 * DAY]
+"""How long a visit of each scale can be. Each scale costs every search one more probe."""
 
 _COLUMNS = "zone_id, source_id, kind, class, micros(start), micros(until), open, lost, legs"
 _LEGS = msgspec.json.Decoder(tuple[Leg, ...])

@@ -1,5 +1,6 @@
 """Who is calling, and what they may do."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -39,6 +40,7 @@ class Keyring:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._callers: dict[bytes, tuple[float, Caller]] = {}
+        self._asking: dict[bytes, asyncio.Task[Caller | None]] = {}
 
     async def caller(self, authorization: str) -> Caller:
         scheme, _, key = authorization.partition(" ")
@@ -46,11 +48,17 @@ class Keyring:
             digest = keys.digest(key.strip())
             expires, caller = self._callers.get(digest, (0.0, None))
             if expires < time.monotonic():
-                caller = await run_in_threadpool(self._look_up, digest)
+                caller = await asyncio.shield(self._asking.get(digest) or self._ask(digest))
             if caller:
                 return caller
         detail = "Send a valid key, as `Authorization: Bearer KEY`."
         raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+    def _ask(self, digest: bytes) -> asyncio.Task[Caller | None]:
+        """All of a key's connections find it expired at once, and share one question."""
+        task = self._asking[digest] = asyncio.create_task(run_in_threadpool(self._look_up, digest))
+        task.add_done_callback(lambda _: self._asking.pop(digest))
+        return task
 
     def forget(self) -> None:
         self._callers.clear()
