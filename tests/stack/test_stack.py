@@ -19,7 +19,7 @@ class Ready(http.server.BaseHTTPRequestHandler):
         self.end_headers()
 if sys.argv[1] == "serve":
     http.server.HTTPServer((sys.argv[4], int(sys.argv[6])), Ready).serve_forever()
-if sys.argv[1] == "worker":
+if sys.argv[1] in ("worker", "beat"):
     time.sleep(600)
 """
 
