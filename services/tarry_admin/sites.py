@@ -11,7 +11,7 @@ from sqlalchemy import Row
 from tarry.domain.errors import NotFound
 from tarry.domain.sites import SiteSettings
 from tarry.domain.times import to_datetime
-from tarry.store import changes
+from tarry.store import changes, visits
 from tarry.store import sites as store
 from tarry.web.access import Admin, Reader
 from tarry.web.paging import Name, Number, Page, Paged
@@ -50,7 +50,11 @@ def put_site(
         if body != write.site.settings:
             replace(write.site, settings=body).check_cameras(write.cameras)
             store.put(write.db, write.site, body, caller.name)
-            rebuild = write.reconfigure(rebuild=body.units != write.site.settings.units)
+            if new_units := body.units != write.site.settings.units:
+                # A rebuild joins ids afresh only where legs differ, and units change no leg.
+                for zone_id in write.site.zones_by_id:
+                    visits.clear(write.db, write.site.id, zone_id)
+            rebuild = write.reconfigure(rebuild=new_units)
         row = store.page(write.db, [site])[0]
     return _show(row, rebuild)
 

@@ -14,7 +14,6 @@ from tarry.store import events, positions, tracks
 
 POSITIONS_A_STEP = 50_000
 EVENTS_A_STEP = 5000
-_TRACKS_A_STEP = 5000
 
 
 class Bookmark(msgspec.Struct, frozen=True):
@@ -24,6 +23,8 @@ class Bookmark(msgspec.Struct, frozen=True):
     zone_id: int = 0
     track_id: int | None = None
     time: Micros = 0
+    tracks: int = 64
+    """As many as fill a step: a compressed chunk has to sort all that are asked for."""
 
 
 def step(write: Write, at: Bookmark) -> tuple[Bookmark, float] | None:
@@ -47,9 +48,10 @@ def _step_positions(write: Write, source: Source, at: Bookmark) -> tuple[Bookmar
     track_id = at.track_id or first_id
     if track_id > first_id + count:
         return Bookmark(source.id + 1), 1.0
-    stop_id = track_id + _TRACKS_A_STEP
+    stop_id = track_id + at.tracks
     samples = positions.walk(write.db, track_id, at.time, stop_id, POSITIONS_A_STEP)
-    bookmark = Bookmark(source.id, track_id=stop_id)
+    filling = at.tracks * min(POSITIONS_A_STEP / (samples.size + 1), 8)
+    bookmark = Bookmark(source.id, track_id=stop_id, tracks=min(int(filling), POSITIONS_A_STEP))
     if samples.size:
         stretches = Stretches.of_whole_tracks(samples)
         ids = samples.track_id[stretches.firsts].tolist()
@@ -61,7 +63,7 @@ def _step_positions(write: Write, source: Source, at: Bookmark) -> tuple[Bookmar
         times = samples.time[stretches.firsts[-1] :]
         sure = np.searchsorted(times, times[-1] - write.site.plan.longest_grace, "right") - 1
         resume = times[max(sure, 1 if len(ids) == 1 else 0)]
-        bookmark = Bookmark(source.id, track_id=ids[-1], time=int(resume))
+        bookmark = Bookmark(source.id, track_id=ids[-1], time=int(resume), tracks=len(ids))
     return bookmark, min(((bookmark.track_id or 0) - first_id) / count, 1)
 
 

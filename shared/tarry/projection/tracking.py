@@ -126,8 +126,6 @@ def _reassemble(write: Write, zone: Zone, source_id: int, edit: _Edit, live: boo
     rejoin: list[Span] = []
     if joining:
         rejoin = joins.joints(edit.removed, edit.added)
-        if write.rebuilding:  # The site may have been in pixels, where nothing is joined.
-            rejoin = merge_spans([*rejoin, *joins.joints((), edit.added)])
         edit.visits |= _neighbours(write, zone, source_id, rejoin, edit.added)
     legs = [leg for v in edit.visits.values() for leg in v.legs if leg not in edit.removed]
     legs += edit.added
