@@ -38,12 +38,12 @@ class Ingestion:
         sites.prepare(bench.client)
 
     def rows(self) -> Iterator[Row]:
-        self.orderly_rate = self.median_rate(lambda: self.large(100))
+        self.orderly_rate = self.median_rate(lambda: self.large(400))
         conventional = self._conventional_best(lambda: self.large(8)).rate
         yield compared("5,000 positions a request", self.orderly_rate, conventional, "conventional")
         yield compared("The same", self.orderly_rate, self._copy_rate(), "bare COPY")
         for longest_s in (10, 600):
-            late = self.median_rate(lambda s=longest_s: self.large(100, s))  # type: ignore[misc]
+            late = self.median_rate(lambda s=longest_s: self.large(400, s))  # type: ignore[misc]
             work = f"The same, 5% of rows up to {longest_s:,} s late"
             yield compared(work, late, self.orderly_rate, "orderly")
 
@@ -57,6 +57,15 @@ class Ingestion:
         theirs = min(self._send(port, self._single()).median_ms for port in self._conventional)
         times = (f"{ours:.2f} ms", f"{theirs:.2f} ms, conventional", f"{ours / theirs:.2f}")
         yield Row("One position on one connection, median", *times)
+
+        # Measured again, since the log has grown. Streams 0 and 1 were orderly ones.
+        without = self.median_rate(lambda: self.large(400))
+        sites.add_movement_rule(self._bench.client, stream=0)
+        moving = self.median_rate(lambda: self.large(400))
+        if not self._bench.count("scene_windows"):
+            raise RuntimeError("The movement rule saw nothing.")
+        work = "5,000 positions a request, with a movement rule"
+        yield compared(work, moving, without, "without it")
 
     def large(self, requests: int, longest_delay_s: float = 0) -> Connections:
         """A camera on each connection, each with its share of the crowd."""

@@ -25,9 +25,13 @@ _OPENS, _CLOSES = 600 * MINUTE, 620 * MINUTE
 _FIRST_DAY = date(2026, 1, 5)
 
 
+def _stream_day(number: int) -> date:
+    return _FIRST_DAY + timedelta(days=_TRAINING_DAYS + number)
+
+
 def stream_start(number: int) -> Micros:
     """Each stream has a day of its own, at the time of day that the rules have learned."""
-    day = _FIRST_DAY + timedelta(days=_TRAINING_DAYS + number)
+    day = _stream_day(number)
     return local_days(day, day, "UTC")[0] + _OPENS
 
 
@@ -41,10 +45,20 @@ def prepare(client: Client) -> None:
     first, last = _FIRST_DAY, _FIRST_DAY + timedelta(days=_TRAINING_DAYS - 1)
     for part in _past_stays(list(zones), first, last).iter_slices(20_000):
         client.post_rows(SITE, part, source="past", history=True)
-    job = client.call("POST", f"{path}/trainings", {"from": str(first), "to": str(last)})
+    _train(client, first, last, rules=4 * len(zones))
+
+
+def add_movement_rule(client: Client, stream: int) -> None:
+    """Trained on this stream and the next, too few days to retrain the zones' rules."""
+    client.call("PUT", f"/sites/{SITE}/rules/movement", {"kind": "movement"})
+    _train(client, _stream_day(stream), _stream_day(stream + 1), rules=1)
+
+
+def _train(client: Client, first: date, last: date, rules: int) -> None:
+    job = client.call("POST", f"/sites/{SITE}/trainings", {"from": str(first), "to": str(last)})
     trained = follow(client, job["id"], Progress(disable=True), "")["trained"]
-    if len(trained) != 4 * len(zones):
-        raise RuntimeError(f"Only {len(trained)} rules were trained.")
+    if len(trained) != rules:
+        raise RuntimeError(f"{len(trained)} rules were trained, and not {rules}.")
 
 
 def _past_stays(zones: list[str], first: date, last: date) -> pl.DataFrame:

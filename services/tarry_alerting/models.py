@@ -9,6 +9,7 @@ from sqlalchemy import Row
 
 from tarry.domain.calibrated.model import Calibrated
 from tarry.domain.errors import Conflict
+from tarry.domain.mean_sigma import MeanSigma
 from tarry.domain.rules.key_metrics import BaselineRule
 from tarry.domain.sites import Site
 from tarry.domain.times import to_datetime
@@ -31,7 +32,7 @@ class ThresholdView(BaseModel):
 class ModelView(BaseModel):
     version: int
     active: bool
-    pinned: bool = Field(description="Whether it was rolled back to. Nightly trainings skip it.")
+    pinned: bool = Field(description="Rolled back to, or its clusters named. Nights skip it.")
     from_: date = Field(alias="from")
     to: date
     days: int
@@ -44,11 +45,11 @@ def list_thresholds(
 ) -> Page[ThresholdView]:
     """Of the active model. The list is empty until the rule has been trained."""
     found = sites.current(site)
-    settings, trained = _learned(found, rule), found.trained(found.rule(rule))
+    settings, trained = _baseline(found, rule), found.trained(found.rule(rule))
     rows: list[tuple[Any, ...]] = []
     if trained and isinstance(trained.model, Calibrated):
         rows += trained.model.table()
-    elif trained and not isinstance(trained.model, Calibrated):
+    elif trained and isinstance(trained.model, MeanSigma):
         model, alpha = trained.model, settings.alpha or 0
         for slot, (mean, std) in enumerate(zip(model.means, model.stds, strict=True), 1):
             rows.append(("all days", slot, mean, std, model.threshold(slot, alpha)))
@@ -78,14 +79,16 @@ def activate_model(
 ) -> ModelView:
     """Roll back to a version. It stays active until a training is requested."""
     with sites.writing(site) as write:
-        learns_as = _learned(write.site, rule).learns_as(write.site.settings.timezone)
+        learns_as = write.site.learns_as(write.site.rule(rule))
         models.pin(write.db, write.site, write.site.rule(rule), version, learns_as, caller.name)
         write.reconfigure(refit=False)
         return _show(models.summaries(write.db, write.site.id)[rule])
 
 
-def _learned(site: Site, rule: str) -> BaselineRule:
+def _baseline(site: Site, rule: str) -> BaselineRule:
     settings = site.rule(rule).settings
+    if settings.kind == "movement":
+        raise Conflict(f"Rule {rule} has no slots. Its windows come with their threshold.")
     if not isinstance(settings, BaselineRule):
         raise Conflict(f"Rule {rule} is of the kind {settings.kind}, which learns nothing.")
     return settings

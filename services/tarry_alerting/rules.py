@@ -13,6 +13,7 @@ from tarry.domain.errors import Conflict, Invalid, TooLarge
 from tarry.domain.learning import READY_DAYS
 from tarry.domain.rules import RuleSettings
 from tarry.domain.rules.key_metrics import BaselineRule
+from tarry.domain.rules.movement import MovementRule
 from tarry.domain.settings import ByKind, Slug
 from tarry.domain.sites import Site
 from tarry.store import learning, models, states
@@ -60,6 +61,7 @@ _EXAMPLES = [
         "method": "mean_sigma",
         "alpha": 3,
     },
+    {"kind": "movement"},
     {"kind": "forbidden", "zone": "vault", "schedule": [{"from": "19:00", "to": "07:00"}]},
 ]
 
@@ -129,9 +131,9 @@ def _viewer(db: Connection, site: Site) -> Callable[[str], RuleView]:
             state.days, state.model = len(summary.days), summary.version
         elif isinstance(rule.settings, BaselineRule) and rule.settings.method == "mean_sigma":
             state.status = "untrained"
-        elif isinstance(rule.settings, BaselineRule):
+        elif isinstance(rule.settings, BaselineRule | MovementRule):
             state.status, state.days_needed = "learning", READY_DAYS
-            state.days = len(days_so_far()[rule.settings.zone])
+            state.days = len(days_so_far()[next(iter(rule.settings.zone_names), None)])
         settings = rule.settings.model_dump(mode="json")
         return RuleView(name=name, version=rule.version, state=state, **settings)
 

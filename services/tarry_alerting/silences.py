@@ -16,6 +16,7 @@ from tarry.domain.incidents import Finding
 from tarry.domain.settings import Comment, Label, Settings, Slug
 from tarry.domain.silences import Silence
 from tarry.domain.times import from_datetime, to_datetime
+from tarry.projection import heartbeats
 from tarry.projection.writer import Write, Writer
 from tarry.store import alerts, silences
 from tarry.web.access import Operator, Reader
@@ -73,7 +74,7 @@ def create_silence(
             raise Invalid("until: it must be in the future, and after `from`.")
         if body.zone and body.zone not in write.site.zones:
             raise Invalid(f"zone: site {site} has no zone {body.zone!r}.")
-        if body.rule and body.rule not in write.site.rules:
+        if body.rule and body.rule not in (*write.site.rules, heartbeats.RULE):
             raise Invalid(f"rule: site {site} has no rule {body.rule!r}.")
         message = f"{caller.name} silenced {body.in_words()}."
         finding = Finding(
@@ -123,6 +124,8 @@ def _end(write: Write, silence_id: str, actor: str | None) -> None:
     action: Action = "updated" if alert.status == "closed" else "closed"
     ended = replace(alert, status="closed", comment="The silence has ended.")
     write.records.append(Record(action, ended, actor))
+    sources = write.memory.sources.values()
+    write.records += heartbeats.unsilence(write.db, write.site.id, sources, write.now)
 
 
 def _find(db: Connection, site_id: int, silence_id: str) -> Row[Any]:

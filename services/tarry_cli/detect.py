@@ -11,6 +11,7 @@ from rich.progress import Progress
 
 from tarry.domain.errors import Invalid, Refusal
 from tarry.domain.rules.key_metrics import BaselineRule
+from tarry.domain.rules.movement import MovementRule
 from tarry.domain.times import local_date
 from tarry_cli.alert_table import print_alerts
 from tarry_cli.client import Client, throwaway
@@ -60,7 +61,8 @@ def detect(
         skipped = _train(client, site, first, train_until, progress)
     except Refusal as refusal:
         # With fixed rules of its own, a site is worth watching even before anything is learned.
-        if not site.rules or any(isinstance(rule, BaselineRule) for rule in site.rules.values()):
+        learned = (isinstance(rule, BaselineRule | MovementRule) for rule in site.rules.values())
+        if not site.rules or any(learned):
             raise
         skipped = {"learned rules": str(refusal)}
     for reason in dict.fromkeys(skipped.values()):

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import yaml
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from tarry.domain.errors import Invalid, Refusal
 from tarry.domain.rules import RuleSettings
@@ -26,6 +26,12 @@ class SiteFile(SiteSettings):
     sources: dict[Slug, SourceSettings] = Field({})
     rules: dict[Slug, Annotated[RuleSettings, ByKind]] = Field({})
     roster: dict[Label, Label] = Field({})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_have_only_rules(cls, given: Any) -> Any:
+        """A movement rule needs no zone."""
+        return {"zones": {}, **given} if isinstance(given, dict) and "rules" in given else given
 
     def put(self, client: Client) -> None:
         site, whole = f"/sites/{self.name}", self.model_dump(mode="json")

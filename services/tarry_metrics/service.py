@@ -6,9 +6,9 @@ from tarry.environment import Environment
 from tarry.projection.writer import Writer
 from tarry.store import metrics
 from tarry.web.app import Chore, Service
-from tarry_metrics import visits, windows
+from tarry_metrics import movement, visits, windows
 
 
 def service(writer: Writer, environment: Environment) -> Service:
     refresh = Chore(partial(metrics.refresh, writer.engine), pause_s=5)
-    return Service([visits.router, windows.router], [refresh])
+    return Service([visits.router, windows.router, movement.router], [refresh])

@@ -3,11 +3,13 @@
 from uuid import uuid4
 
 from tarry.domain.alerts import Alert, Record
-from tarry.domain.backtest import backtest, evidence_span
+from tarry.domain.backtest import around_movement, backtest, backtest_movement, evidence_span
+from tarry.domain.episodes import Episode
 from tarry.domain.errors import TooLarge
 from tarry.domain.incidents import Finding
 from tarry.domain.times import DAY, local_days
 from tarry.projection.evidence import StoredEvidence
+from tarry.projection.scene_evidence import StoredScenes
 from tarry.store import sources
 from tarry.web.records import show_record
 from tarry_training.job import Job
@@ -32,15 +34,27 @@ def run(job: Job) -> None:
         if site.watchers[zone.id]
         for first in range(start, end, _AT_A_TIME)
     ]
+    scenes = [(each, scene) for each in site.movement.values() for scene in each.scenes.values()]
+    total = len(parts) + len(scenes)
     findings: list[Finding] = []
     for done, (zone, span) in enumerate(parts):
-        job.report(done / len(parts))
+        job.report(done / total)
         with job.reading() as db:
             evidence = StoredEvidence(db, site, clocks)
             evidence.timeline(zone, evidence_span(site, zone, span))  # One fetch for all its rules.
             findings += backtest(site, zone, span, evidence)
-        if len(findings) > MAX_ALERTS:
-            raise TooLarge(f"The rules raise more than {MAX_ALERTS:,} alerts. Try fewer days.")
+        _check_size(findings)
+    for done, (detector, scene) in enumerate(scenes, len(parts)):
+        episodes: list[Episode] = []
+        log = StoredScenes(job.db, site, clocks)
+        with job.reading():
+            active = list(log.active_parts(scene, around_movement((start, end))))
+        for number, part in enumerate(active):
+            job.report((done + number / len(active)) / total)
+            with job.reading():
+                episodes += detector.scan(scene, part, log)
+        findings += backtest_movement(episodes, (start, end))
+        _check_size(findings)
 
     findings.sort(key=lambda finding: (finding.time, finding.rule))
     records = [
@@ -49,3 +63,8 @@ def run(job: Job) -> None:
     ]
     with job.db.begin():
         job.succeed({"alerts": [record.model_dump(mode="json") for record in records]})
+
+
+def _check_size(findings: list[Finding]) -> None:
+    if len(findings) > MAX_ALERTS:
+        raise TooLarge(f"The rules raise more than {MAX_ALERTS:,} alerts. Try fewer days.")

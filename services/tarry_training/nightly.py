@@ -1,4 +1,4 @@
-"""Calibrated rules activate once they have seen enough days, and are retrained every night."""
+"""Calibrated and movement rules activate once they have seen enough, and retrain every night."""
 
 from contextlib import suppress
 from datetime import date
@@ -37,18 +37,21 @@ def retrain(job: Job) -> None:
     site, now = job.site()
     with job.reading() as db:
         days = due(db, site, now)
-    train(job, days, {})
+    train(job, days, {}, unattended=True)
 
 
 def due(db: Connection, site: Site, now: Micros) -> dict[str, list[date]]:
     """The rules to train, each with its days."""
     active, night = models.summaries(db, site.id), _night(site, now)
+    calibrated = [
+        (rule, each.zone) for rule, each in site.learned_rules if each.method == "calibrated"
+    ]
     rules = []
-    for rule, settings in site.learned_rules:
+    for rule, zone in [*calibrated, *((rule, None) for rule in site.movement_rules)]:
         model = active.get(rule.name) if site.trained(rule) else None
         is_current = model is not None and (model.pinned or model.created_at >= night)
-        if settings.method == "calibrated" and not is_current:
-            rules.append((rule.name, settings.zone))
+        if not is_current:
+            rules.append((rule.name, zone))
     days = learning.nightly(db, site, now) if rules else {}
     return {name: days[zone] for name, zone in rules if len(days[zone]) >= READY_DAYS}
 

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from tarry.domain.learning import days_between
+from tarry.domain.scenes import Naming
 from tarry.domain.settings import Settings
 
 MAX_DAYS = 1100
@@ -36,3 +37,12 @@ class TrainingDays(Days):
     def chosen(self) -> list[date]:
         excluded = set(self.exclude)
         return [day for day in days_between(self.from_, self.to) if day not in excluded]
+
+
+class NamingRequest(Settings):
+    rule: str
+    model: int
+    source: str | None
+    cluster: int
+    naming: Naming
+    actor: str

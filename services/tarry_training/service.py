@@ -13,7 +13,7 @@ from tarry.projection.writer import Writer
 from tarry.store import jobs
 from tarry.web.app import Chore, Service
 from tarry.web.problems import RETRY_SOON
-from tarry_training import routes
+from tarry_training import routes, scene_routes
 from tarry_training.broker import RUN_JOBS, create_celery
 
 _CALL_AGAIN_AFTER = timedelta(seconds=3)
@@ -25,7 +25,9 @@ logger = logging.getLogger(__name__)
 def service(writer: Writer, environment: Environment) -> Service:
     celery = create_celery(environment.broker())
     dispatch = Chore(lambda: _dispatch(writer, celery), pause_s=0.1)
-    return Service([routes.router], [dispatch], check=lambda: _check_workers(celery))
+    return Service(
+        [routes.router, scene_routes.router], [dispatch], check=lambda: _check_workers(celery)
+    )
 
 
 def _dispatch(writer: Writer, celery: Celery) -> None:

@@ -10,6 +10,10 @@ from tarry.store import learning, models
 from tarry_training.fitting import Fitter
 from tarry_training.job import Job
 from tarry_training.requests import TrainingDays
+from tarry_training.scenes import fit_scenes
+
+_MOVEMENT_EFFORT = 200
+"""For the job's progress, a movement rule counts as this many rules of zones."""
 
 
 def on_request(job: Job) -> None:
@@ -29,6 +33,8 @@ def on_request(job: Job) -> None:
             skipped[rule.name] = (
                 f"it needs {MIN_DAYS} days of data, and zone {settings.zone} has {len(seen)}"
             )
+    for rule in site.movement_rules:
+        days[rule.name] = [day for day in chosen if day in observed[None]]
     if not days:
         why = "; ".join(f"{rule}: {reason}" for rule, reason in list(skipped.items())[:1])
         raise Invalid(f"No rule could be trained. {why or 'The site has no learned rule'}.")
@@ -36,28 +42,50 @@ def on_request(job: Job) -> None:
 
 
 def refit(job: Job) -> None:
-    """Fit again, on the same days, each model whose zone, budget or holidays have changed."""
+    """Fit again, on the same days, each model whose zone, roster or settings have changed."""
     site, _ = job.site()
     with job.reading() as db:
         active = models.summaries(db, site.id)
     outdated = {
         rule.name: active[rule.name].days
-        for rule, _ in site.learned_rules
+        for rule in site.rules.values()
         if site.trained(rule) and active[rule.name].basis != site.basis(rule)
     }
-    train(job, outdated, {})
+    train(job, outdated, {}, unattended=True)
 
 
-def train(job: Job, days: Mapping[str, list[date]], skipped: Mapping[str, str]) -> None:
-    """Fit each named rule on its days. All are activated together, or none."""
+def train(
+    job: Job, days: Mapping[str, list[date]], skipped: Mapping[str, str], unattended: bool = False
+) -> None:
+    """Fit each named rule on its days. All are activated together, or none.
+
+    But if `unattended`, a movement rule with nothing to learn from fails the job only after the
+    others are activated: nobody would see that it held them back night after night.
+    """
     site, now = job.site()
     fitter = Fitter(site, now)
     rules = [each for each in site.learned_rules if each[0].name in days]
-    fitted = []
+    movement = [rule for rule in site.movement_rules if rule.name in days]
+    total = len(rules) + _MOVEMENT_EFFORT * len(movement)
+    fitted, failure = [], None
     for done, (rule, settings) in enumerate(sorted(rules, key=lambda each: each[1].zone)):
-        job.report(done / len(rules))
+        job.report(done / total)
         with job.reading() as db:
             fitted.append(fitter.fit(db, rule, settings, days[rule.name]))
+    for done, rule in enumerate(movement):
+
+        def report(share: float, done: int = done) -> None:
+            job.report((len(rules) + _MOVEMENT_EFFORT * (done + share)) / total)
+
+        try:
+            model, left_out = fit_scenes(job, site, rule, days[rule.name], report)
+        except Invalid as refusal:
+            if not unattended:
+                raise
+            failure = refusal
+        else:
+            fitted.append(model)
+            skipped = {**skipped, **left_out}
     with job.writing() as write:
         trained = {
             each.rule: {
@@ -70,4 +98,7 @@ def train(job: Job, days: Mapping[str, list[date]], skipped: Mapping[str, str]) 
         if trained:
             # The configuration may have moved on while these were fitted.
             write.reconfigure(refit=write.site is not site)
-        job.succeed({"trained": trained, "skipped": skipped})
+        if failure is None:
+            job.succeed({"trained": trained, "skipped": skipped})
+    if failure:
+        raise failure

@@ -13,7 +13,7 @@ from tarry.environment import Environment
 from tarry.projection.writer import Writer
 from tarry.store import jobs, locks
 from tarry.store.database import UNAVAILABLE, connect
-from tarry_training import backtests, nightly, rebuilds, trainings
+from tarry_training import backtests, namings, nightly, rebuilds, trainings
 from tarry_training.broker import PLAN_TRAININGS, RUN_JOBS, create_celery
 from tarry_training.job import Abandoned, Job
 
@@ -25,6 +25,7 @@ _RUNNERS: dict[jobs.Kind, Callable[[Job], None]] = {
     "refit": trainings.refit,
     "backtest": backtests.run,
     "rebuild": rebuilds.run,
+    "naming": namings.run,
 }
 
 logger = logging.getLogger(__name__)

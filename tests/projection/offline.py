@@ -53,7 +53,9 @@ class OfflineSite:
                 rule = TypeAdapter(RuleSettings).validate_python(rules[name])
                 sites.put_rule(write.db, write.site, name, rule, "test")
             for name in sources:
-                sites.put_source(write.db, write.site, name, SourceSettings(**sources[name]), "test")
+                sites.put_source(
+                    write.db, write.site, name, SourceSettings(**sources[name]), "test"
+                )
             write.reconfigure()
         return self
 
@@ -75,7 +77,9 @@ class OfflineSite:
             return take_events(write, deliveries, history=False)
 
     def _delivery(self, source, rows, schema):
-        full = [(n, track, instant(time), None, *rest) for n, (track, time, *rest) in enumerate(rows)]
+        full = [
+            (n, track, instant(time), None, *rest) for n, (track, time, *rest) in enumerate(rows)
+        ]
         return Delivery(source, pl.DataFrame(full, schema=schema, orient="row"))
 
     def wait(self, seconds):

@@ -41,7 +41,11 @@ RULES = {
     },
     "crowd": {"kind": "head_count", "zone": "b", "limit": 1},
     "keep-out": {"kind": "forbidden", "zone": "c", "within": 20},
-    "after-hours": {"kind": "forbidden", "zone": "a", "schedule": [{"from": "09:05", "to": "09:08"}]},
+    "after-hours": {
+        "kind": "forbidden",
+        "zone": "a",
+        "schedule": [{"from": "09:05", "to": "09:08"}],
+    },
     "wire": {"kind": "tripwire", "zone": "line", "within": 5},
     "tail": {"kind": "tailgating", "zone": "line", "reader": "door"},
     "denials": {"kind": "repeated_denials", "zone": "door", "count": 2, "within": 60},
@@ -74,7 +78,9 @@ def scene(rng):
 def deliveries(rng, positions, events):
     """All rows in some order, with repeats, cut into batches of any size."""
     rows = [(time, source, (track, time, x)) for source, track, time, x in positions]
-    rows += [(time, f"reader-{type_}", (track, time, "door", type_)) for track, time, type_ in events]
+    rows += [
+        (time, f"reader-{type_}", (track, time, "door", type_)) for track, time, type_ in events
+    ]
     rows += rng.sample(rows, len(rows) // 10)
     lateness = rng.choice([0, 0, 3, 40, 10_000])
     share = rng.choice([0.05, 0.3, 1])

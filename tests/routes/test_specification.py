@@ -54,6 +54,8 @@ def places(site):
 
 def test_every_example_is_accepted(http, site, places):
     for method, path, media_type, examples in bodies():
+        if "/movement/" in path:  # It needs a trained scene, so tests/movement sends its example.
+            continue
         for example in examples:
             content = example if isinstance(example, str) else json.dumps(example)
             headers = {"Content-Type": media_type}

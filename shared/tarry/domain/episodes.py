@@ -39,6 +39,9 @@ class Episode(msgspec.Struct, frozen=True, kw_only=True):
     window: Span | None = None
     """The window in which the threshold was passed."""
     rarity_days: float | None = None
+    reason: str | None = None
+    place: tuple[float, float] | None = None
+    """This and `reason` say what a movement rule saw, and where."""
     count: int = 1
     family: str | None = None
     """Overlapping episodes of one family in one zone are one incident."""

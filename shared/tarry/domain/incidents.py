@@ -28,12 +28,14 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     threshold: float | None = None
     peak: float | None = None
     rarity_days: float | None = None
+    reason: str | None = None
+    place: tuple[float, float] | None = None
     count: int = 1
     versions: Versions = Versions()
 
     def is_news_after(self, earlier: "Finding") -> bool:
         """A peak that creeps up is no news until it changes the severity."""
-        fields = ("time", "value", "severity", "rules", "track", "count")
+        fields = ("time", "value", "severity", "rules", "track", "count", "reason")
         return any(getattr(self, field) != getattr(earlier, field) for field in fields)
 
 
@@ -70,7 +72,7 @@ def _belongs(episode: Episode, incident: Incident) -> bool:
     return start < lead_end and lead_start < end
 
 
-def describe(incident: Incident, zone: str) -> Finding:
+def describe(incident: Incident, zone: str | None) -> Finding:
     incident = sorted(incident, key=_precedence)
     lead = incident[0]
     tracks = tuple(dict.fromkeys(track for each in incident for track in each.tracks))
@@ -90,6 +92,8 @@ def describe(incident: Incident, zone: str) -> Finding:
         threshold=lead.threshold,
         peak=lead.peak,
         rarity_days=max(rarities, default=None),
+        reason=lead.reason,
+        place=lead.place,
         count=lead.count,
         versions=lead.versions,
     )

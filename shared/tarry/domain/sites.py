@@ -13,13 +13,16 @@ from pydantic import AfterValidator, Field
 
 from tarry.domain.calibrated.defaults import DEFAULT_BUDGET, DEFAULT_RULES
 from tarry.domain.episodes import Versions
-from tarry.domain.errors import Conflict, NotFound
+from tarry.domain.errors import Conflict, Invalid, NotFound
 from tarry.domain.metrics import WindowSettings
 from tarry.domain.plan import Plan
 from tarry.domain.rules import RuleSettings
 from tarry.domain.rules.detector import Context, Detector
 from tarry.domain.rules.key_metrics import BaselineRule, Model
+from tarry.domain.rules.movement import Movement, MovementRule
+from tarry.domain.scenes import Scenes
 from tarry.domain.settings import Settings
+from tarry.domain.times import Micros
 from tarry.domain.zones import Zone
 
 _OWN_RULES_SHARE = 0.25
@@ -57,7 +60,7 @@ class Rule(NamedTuple):
 class Trained(NamedTuple):
     version: int
     learned_as: str
-    model: Model
+    model: Model | Scenes
 
 
 def automatic_rules(zone: Zone) -> list[Rule]:
@@ -90,6 +93,8 @@ class Site:
     models: Mapping[str, Trained] = field(default_factory=dict)
     """The active one of each rule, by the rule's name."""
     roster: Mapping[str, str] = field(default_factory=dict)
+    summed_after: Micros = 0
+    """The time of its newest event when it was last configured. Later windows keep their sums."""
 
     def zone(self, name: str) -> Zone:
         if name not in self.zones:
@@ -117,28 +122,71 @@ class Site:
     def trained(self, rule: Rule) -> Trained | None:
         """The rule's model, unless the rule has since been changed to measure something else."""
         trained = self.models.get(rule.name)
-        if trained and isinstance(rule.settings, BaselineRule):
-            suits = trained.learned_as == rule.settings.learns_as(self.settings.timezone)
-            return trained if suits else None
+        if trained and isinstance(rule.settings, BaselineRule | MovementRule):
+            return trained if trained.learned_as == self.learns_as(rule) else None
         return None
+
+    def learns_as(self, rule: Rule) -> str:
+        """Equal for two learned rules exactly when a model of one suits the other."""
+        settings, timezone = rule.settings, self.settings.timezone
+        if isinstance(settings, MovementRule):
+            return repr((settings.kind, self.settings.units, timezone, settings.tau_s))
+        if isinstance(settings, BaselineRule):
+            return settings.learns_as(timezone)
+        raise Conflict(f"Rule {rule.name} is of the kind {settings.kind}, which learns nothing.")
 
     def budget(self, rule: Rule) -> float:
         """A calibrated rule's part of its zone's false alerts a week."""
+        assert isinstance(rule.settings, BaselineRule)
         zone = self.zones[rule.settings.zone]
         return (zone.settings.budget or self.settings.budget) * rule.share / self._shares[zone.name]
 
     def basis(self, rule: Rule) -> str:
         """A digest of the settings that a rule's model rests on, beyond what it measures."""
-        assert isinstance(rule.settings, BaselineRule)
-        basis: list[object] = [self.zones[rule.settings.zone].settings.of_visits]
-        if rule.settings.method == "calibrated":
-            basis += [round(self.budget(rule), 9), sorted(self.settings.holidays)]
+        settings = rule.settings
+        basis: list[object]
+        if isinstance(settings, BaselineRule):
+            basis = [self.zones[settings.zone].settings.of_visits]
+            if settings.method == "calibrated":
+                basis += [round(self.budget(rule), 9), sorted(self.settings.holidays)]
+            if settings.class_:
+                basis += sorted(id_ for id_, each in self.roster.items() if each == settings.class_)
+        else:
+            basis = [settings.model_dump(exclude={"severity"})]
         return sha256(repr(basis).encode()).hexdigest()[:16]
 
     @cached_property
     def learned_rules(self) -> list[tuple[Rule, BaselineRule]]:
         rules = self.rules.values()
         return [(rule, rule.settings) for rule in rules if isinstance(rule.settings, BaselineRule)]
+
+    @cached_property
+    def movement_rules(self) -> list[Rule]:
+        return [rule for rule in self.own_rules if isinstance(rule.settings, MovementRule)]
+
+    @cached_property
+    def movement(self) -> dict[str, Movement]:
+        """The detector of each movement rule that is trained, by the rule's name."""
+        return {
+            rule.name: Movement(
+                rule.settings, rule.name, rule.version, trained.version, trained.model
+            )
+            for rule in self.own_rules
+            if isinstance(rule.settings, MovementRule)
+            and (trained := self.trained(rule))
+            and isinstance(trained.model, Scenes)
+        }
+
+    def movement_detector(self, rule: str | None) -> Movement:
+        """That of the named movement rule, or of the only one."""
+        names = [each.name for each in self.movement_rules if rule in (None, each.name)]
+        if not names:
+            raise NotFound(f"Site {self.name} has no movement rule{f' {rule!r}' if rule else ''}.")
+        if len(names) > 1:
+            raise Invalid(f"rule: it is needed, because site {self.name} has several for movement.")
+        if names[0] not in self.movement:
+            raise Conflict(f"Rule {names[0]} is still learning. Request a training.")
+        return self.movement[names[0]]
 
     @cached_property
     def _shares(self) -> dict[str, float]:
@@ -150,10 +198,12 @@ class Site:
 
     @cached_property
     def detectors(self) -> list[Detector]:
-        """One for each rule that is able to fire."""
+        """One for each rule of a zone that is able to fire."""
         holidays = frozenset(self.settings.holidays)
         detectors = []
         for rule in self.rules.values():
+            if isinstance(rule.settings, MovementRule):
+                continue
             zone, trained = self.zones[rule.settings.zone], self.trained(rule)
             versions = Versions(zone.version, rule.version, trained and trained.version)
             model = trained and trained.model

@@ -13,7 +13,7 @@ from tarry.domain.incidents import Finding, Incident, describe, group, reach
 from tarry.domain.times import merge_spans
 from tarry.domain.zones import Zone
 from tarry.projection.ledger import Ledger
-from tarry.store import alerts
+from tarry.store import alerts, episodes
 
 
 class Edit(NamedTuple):
@@ -26,18 +26,20 @@ class _Told(NamedTuple):
     silenced: bool
 
 
-def announce(ledger: Ledger, zone: Zone, edits: Sequence[Edit]) -> list[Record]:
+def announce(ledger: Ledger, zone: Zone | None, edits: Sequence[Edit]) -> list[Record]:
     """Store the edits, and return what the feed should say of them."""
-    before = {e.id: e for e in _kin(ledger, zone, edits)} | {
-        e.old.id: e.old for e in edits if e.old
-    }
+    kin = _kin(ledger, zone, edits) if zone else []
+    before = {e.id: e for e in kin} | {e.old.id: e.old for e in edits if e.old}
     gone = {edit.old.id for edit in edits if edit.old and not edit.new}
     after = {id_: episode for id_, episode in before.items() if id_ not in gone}
     after |= {edit.new.id: edit.new for edit in edits if edit.new}
 
     incidents = _with_alert_ids(group(after.values()))
     changed = [e for each in incidents.values() for e in each if e != before.get(e.id)]
-    ledger.put_episodes(zone, changed, gone)
+    if zone:
+        ledger.put_episodes(zone, changed, gone)
+    else:
+        episodes.save(ledger.db, None, changed, gone, ledger.site.id)
 
     earlier = defaultdict(list)
     for episode in before.values():
@@ -73,8 +75,9 @@ def _with_alert_ids(incidents: list[Incident]) -> dict[str, Incident]:
     return named
 
 
-def _tell(incident: Incident, zone: Zone) -> _Told:
-    return _Told(describe(incident, zone.name), all(episode.silenced for episode in incident))
+def _tell(incident: Incident, zone: Zone | None) -> _Told:
+    finding = describe(incident, zone.name if zone else None)
+    return _Told(finding, all(episode.silenced for episode in incident))
 
 
 def _records(ledger: Ledger, news: dict[str, _Told | None]) -> Iterator[Record]:

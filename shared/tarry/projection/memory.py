@@ -7,9 +7,11 @@ from tarry.domain.legs import Track
 from tarry.domain.samples import Row
 from tarry.domain.sites import Site
 from tarry.domain.sources import Source
+from tarry.domain.tails import Tails
 from tarry.domain.timeline import Timeline
 from tarry.domain.times import FOREVER, MINUTE, Micros
 from tarry.domain.visits import Visit, VisitKey
+from tarry.store.scene_windows import Key, Tally
 
 _SPARE = 15 * MINUTE
 """Kept beyond what the rules need, for events that are a little late and sources that lag."""
@@ -65,6 +67,9 @@ class Memory:
         self.episodes_since = FOREVER
         self.episodes: dict[int, dict[str, Episode]] = {}
         """By zone and id: all that end after `episodes_since`."""
+        self.tails = Tails()
+        self.tallies: dict[Key, Tally] | None = None
+        """Those of all the movement windows that are waiting to close."""
         self._tidy_at = _FEW_TRACKS
 
     @property

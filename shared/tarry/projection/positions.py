@@ -77,11 +77,15 @@ def _take(
     time, x, y, z = (rows.get_column(name).to_numpy() for name in ("time", "x", "y", "z"))
     track_id = np.array([each.track.id for each in known])[track_of_row]
     new = Samples(track_id, time, x, y, z, np.full(rows.height, history), rows.get_column("class"))
+    movements = write.movements
+    born = [each.track.id for each in known if each.newest < 0] if movements else []
     merged, late_until = _merge(write, known, track_of_row, new)
     _fill_in(receipts, delivery, rows, merged)
     if not len(merged.accepted):
         return
-    write.ledger.append(new.take(merged.accepted))
+    accepted = new.take(merged.accepted)
+    arrival = movements.recall(accepted, merged.stretches, born) if movements else None
+    write.ledger.append(accepted)
 
     stretches, by_id = merged.stretches, write.memory.tracks_by_id
     owners, late = [], []
@@ -99,6 +103,8 @@ def _take(
         if len(own):
             write.took(source, own)
     project(write, stretches, owners, late, live=not history)
+    if movements and arrival:
+        movements.observe(arrival, live=not history)
 
 
 def _tracks(

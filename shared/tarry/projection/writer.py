@@ -20,8 +20,9 @@ from tarry.domain.visits import Visit
 from tarry.projection import heartbeats
 from tarry.projection.ledger import Ledger
 from tarry.projection.memory import Memory
-from tarry.projection.review import review
-from tarry.store import activity, feed, jobs, sites, sources, states
+from tarry.projection.movement import Movements
+from tarry.projection.review import review, revise_zones
+from tarry.store import activity, feed, jobs, scene_windows, sites, sources, states
 from tarry.store.activity import QUARTER
 from tarry.store.states import State
 
@@ -32,6 +33,7 @@ class Write:
     def __init__(self, db: Connection, memory: Memory, now: Micros) -> None:
         self.db, self.memory, self.site, self.now = db, memory, memory.site, now
         self.ledger = Ledger(db, memory)
+        self.movements = Movements(self.ledger, memory) if self.site.movement else None
         self.events: list[ZoneEvent] = []
         self.records: list[Record] = []
         self.rebuilding = False
@@ -97,10 +99,15 @@ class Write:
     def finish(self) -> None:
         if self._reconfigured:
             sources.save(self.db, self.site.id, self._changed.values())
+            scene_windows.restart(self.db, self.site.id, self.memory.front)
             states.reconfigure(self.db, self.site.id)
         else:
-            due = self._pass_time()
-            self.records += review(self.ledger, self.events, due, self.now)
+            revised = list(revise_zones(self.ledger, self.events, self._pass_time()))
+            if self.movements:
+                revisions, expecting = self.movements.settle()
+                revised += revisions
+                self._changed.update((source.id, source) for source in expecting)
+            self.records += review(self.ledger, revised, self.now)
             self.ledger.await_log()
             self.ledger.save()
             sources.save(self.db, self.site.id, self._changed.values())
@@ -112,7 +119,7 @@ class Write:
         due = defaultdict(list)
         for source in self.memory.sources.values():
             if (silent_from := source.silent_from) and silent_from < self.now:
-                self.records.append(heartbeats.miss(self.db, source))
+                self.records += heartbeats.miss(self.db, self.site.id, source, self.now)
                 self._changed[source.id] = source
             if source.due is not None and source.due < source.clock:
                 self.ledger.pass_time(source)

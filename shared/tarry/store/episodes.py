@@ -23,12 +23,34 @@ def in_zones(db: Connection, zone_ids: Collection[int], span: Span) -> list[tupl
     return [(zone_id, _DECODER.decode(body)) for zone_id, body in rows]
 
 
+def of_site(db: Connection, site_id: int, span: Span) -> list[Episode]:
+    """Those of rules with no zone that overlap the span."""
+    sql = """SELECT body::text FROM episodes
+             WHERE site_id = %(site)s AND "end" > %(first)s AND start <= %(last)s"""
+    first, last = map(to_datetime, span)
+    return [_DECODER.decode(body) for (body,) in run(db, sql, site=site_id, first=first, last=last)]
+
+
+def confirmed(db: Connection, site_id: int, rule: str) -> list[Episode]:
+    """Those of a rule with no zone that an operator has found true."""
+    sql = """SELECT body::text FROM episodes JOIN alerts ON alerts.id = alert_id
+             WHERE episodes.site_id = %(site)s AND rule = %(rule)s AND verdict"""
+    return [_DECODER.decode(body) for (body,) in run(db, sql, site=site_id, rule=rule)]
+
+
 def of_alert(db: Connection, alert_id: str) -> list[Episode]:
     sql = "SELECT body::text FROM episodes WHERE alert_id = %(id)s::uuid ORDER BY start"
     return [_DECODER.decode(body) for (body,) in run(db, sql, id=alert_id)]
 
 
-def save(db: Connection, zone_id: int, kept: Collection[Episode], gone: Collection[str]) -> None:
+def save(
+    db: Connection,
+    zone_id: int | None,
+    kept: Collection[Episode],
+    gone: Collection[str],
+    site_id: int | None = None,
+) -> None:
+    """They belong to the zone or, if there is none, to the site."""
     if gone:
         db.execute(delete(episodes).where(episodes.c.id.in_(gone)))
     if kept:
@@ -39,11 +61,13 @@ def save(db: Connection, zone_id: int, kept: Collection[Episode], gone: Collecti
         run(
             db,
             """INSERT INTO episodes
-               SELECT id, alert_id, %(zone)s, instant(start), instant("end"), body
+               SELECT id, alert_id, %(zone)s::int, %(site)s::int,
+                      instant(start), instant("end"), body
                FROM json_to_recordset(%(rows)s::json)
                     AS _ (id uuid, alert_id uuid, start bigint, "end" bigint, body json)
                ON CONFLICT (id) DO UPDATE SET (alert_id, start, "end", body)
                    = (excluded.alert_id, excluded.start, excluded."end", excluded.body)""",
             zone=zone_id,
+            site=site_id,
             rows=as_json(rows),
         )

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, Select, func, insert, select, text, upda
 from tarry.store.locks import Lock
 from tarry.store.tables import jobs, sites
 
-Kind = Literal["training", "nightly", "refit", "backtest", "rebuild"]
+Kind = Literal["training", "nightly", "refit", "backtest", "rebuild", "naming"]
 
 _UNFINISHED = text("status IN ('queued', 'running')")
 

@@ -10,17 +10,17 @@ from tarry.domain.times import Micros, local_date
 from tarry.store import activity, jobs, visits
 
 
-def observed(db: Connection, site: Site) -> dict[str, list[date]]:
-    """By zone."""
+def observed(db: Connection, site: Site) -> dict[str | None, list[date]]:
+    """By zone, and under None for the rules that have none."""
     timezone = site.settings.timezone
     active = activity.days(db, site.id, timezone)
     starts = visits.first_starts(db, site.zones_by_id)
     firsts = {zone_id: local_date(start, timezone) for zone_id, start in starts.items()}
     by_first = {first: observed_days(active, first) for first in {*firsts.values(), None}}
-    return {zone.name: by_first[firsts.get(zone.id)] for zone in site.zones.values()}
+    return {None: active, **{z.name: by_first[firsts.get(z.id)] for z in site.zones.values()}}
 
 
-def nightly(db: Connection, site: Site, now: Micros) -> dict[str, list[date]]:
+def nightly(db: Connection, site: Site, now: Micros) -> dict[str | None, list[date]]:
     """By zone: the days that a training would take now, less any that an admin has excluded."""
     today = local_date(now, site.settings.timezone)
     excluded = {

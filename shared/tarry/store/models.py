@@ -9,13 +9,15 @@ from sqlalchemy import ColumnElement, Connection, Row, Text, cast, delete, inser
 
 from tarry.domain.errors import Conflict, NotFound
 from tarry.domain.rules.key_metrics import Model
+from tarry.domain.scenes import Scenes
 from tarry.domain.sites import Rule, Site, Trained
-from tarry.store import changes
+from tarry.store import changes, scenes
 from tarry.store.tables import models
 
 KEPT_VERSIONS = 60
 
-_DECODER: msgspec.json.Decoder[Model] = msgspec.json.Decoder(Model)
+_DECODER: msgspec.json.Decoder[Model | None] = msgspec.json.Decoder(Model | None)
+"""A movement rule's model has no body of its own, but scenes."""
 _SUMMARY = [column for column in models.c if column.name != "body"]
 
 
@@ -24,8 +26,10 @@ def active(db: Connection, site_id: int, known: Mapping[str, Trained]) -> dict[s
     versions = db.execute(select(models.c.rule, models.c.version).where(wanted))
     found, missing = {}, []
     for rule, version in versions:
-        if rule in known and known[rule].version == version:
-            found[rule] = known[rule]
+        if rule in known and (same := known[rule]).version == version:
+            if isinstance(same.model, Scenes):
+                same = same._replace(model=scenes.load(db, site_id, rule, version, same.model))
+            found[rule] = same
         else:
             missing.append(rule)
     if missing:
@@ -35,7 +39,8 @@ def active(db: Connection, site_id: int, known: Mapping[str, Trained]) -> dict[s
         for rule, version, learned_as, body in db.execute(
             query.where(wanted, models.c.rule.in_(missing))
         ):
-            found[rule] = Trained(version, learned_as, _DECODER.decode(body))
+            model = _DECODER.decode(body) or scenes.load(db, site_id, rule, version, None)
+            found[rule] = Trained(version, learned_as, model)
     return found
 
 
@@ -55,7 +60,7 @@ class Fitted(NamedTuple):
     learned_as: str
     basis: str
     days: list[date]
-    body: Model
+    body: Model | Scenes
 
 
 def add(db: Connection, site: Site, fitted: Fitted, actor: str) -> int:
@@ -64,7 +69,11 @@ def add(db: Connection, site: Site, fitted: Fitted, actor: str) -> int:
     version = changes.record(db, site.name, "model", fitted.rule, summary, actor)
     _deactivate(db, site.id, fitted.rule)
     row = {"site_id": site.id, "version": version, "active": True, **fitted._asdict()}
-    db.execute(insert(models), row)
+    if isinstance(fitted.body, Scenes):
+        db.execute(insert(models), row | {"body": None})
+        scenes.add(db, site.id, fitted.rule, version, fitted.body)
+    else:
+        db.execute(insert(models), row)
     outdated = models.c.version <= version - KEPT_VERSIONS
     db.execute(delete(models).where(_of(site.id, fitted.rule), outdated))
     return version
@@ -81,6 +90,11 @@ def pin(db: Connection, site: Site, rule: Rule, version: int, learns_as: str, ac
     chosen = update(models).where(_of(site.id, rule.name), models.c.version == version)
     db.execute(chosen.values(active=True, pinned=True, basis=site.basis(rule)))
     changes.record(db, site.name, "rollback", rule.name, {"model": version}, actor)
+
+
+def keep(db: Connection, site_id: int, rule: str) -> None:
+    """Have nightly trainings leave the active version as it is."""
+    db.execute(update(models).where(_of(site_id, rule), models.c.active).values(pinned=True))
 
 
 def forget(db: Connection, site_id: int, rule: str) -> None:

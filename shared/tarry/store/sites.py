@@ -39,6 +39,7 @@ def load(db: Connection, site_id: int, earlier: Site | None) -> Site:
         ],
         models=models.active(db, site_id, earlier.models if earlier else {}),
         roster=site.roster,
+        summed_after=site.summed_after,
     )
 
 

@@ -47,7 +47,15 @@ def _table(table_name: str, /, **columns: Any) -> Table:
 _Id = Uuid(as_uuid=False)
 _Settings = JSONB(none_as_null=True)
 
-sites = _table("sites", id=Integer, name=Text, version=Integer, settings=JSONB, roster=JSONB)
+sites = _table(
+    "sites",
+    id=Integer,
+    name=Text,
+    version=Integer,
+    settings=JSONB,
+    roster=JSONB,
+    summed_after=Instant,
+)
 site_states = _table(
     "site_states",
     site_id=Integer,
@@ -96,6 +104,18 @@ models = _table(
     pinned=Boolean,
     created_at=Instant,
 )
+scenes = _table(
+    "scenes",
+    site_id=Integer,
+    rule=Text,
+    version=Integer,
+    id=Integer,
+    source=Text,
+    body=JSON,
+    weights=LargeBinary,
+    namings=JSON,
+    classifier=JSON(none_as_null=True),
+)
 changes = _table(
     "changes",
     id=BigInteger,
@@ -133,7 +153,14 @@ alerts = _table(
     finding=JSON,
 )
 episodes = _table(
-    "episodes", id=_Id, alert_id=_Id, zone_id=Integer, start=Instant, end=Instant, body=JSON
+    "episodes",
+    id=_Id,
+    alert_id=_Id,
+    zone_id=Integer,
+    site_id=Integer,
+    start=Instant,
+    end=Instant,
+    body=JSON,
 )
 feed = _table("feed", id=BigInteger, site=Text, stored_at=Instant, body=JSON)
 silences = _table(

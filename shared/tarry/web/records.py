@@ -32,6 +32,8 @@ class AlertView(BaseModel):
     rarity_days: float | None = Field(description="Days between such peaks by chance.")
     severity: Severity
     message: str
+    reason: str | None = Field(description="What a movement rule saw, such as `wrong_way`.")
+    place: tuple[float, float] | None = Field(description="Where it saw that: x and y.")
     count: int = Field(description="How many times the track did it.")
     rules: list[str] = Field(description="All that the incident has tripped.")
     tracks: list[str]

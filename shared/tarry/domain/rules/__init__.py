@@ -8,6 +8,7 @@ from tarry.domain.rules.badges import BadgeRule, DenialsRule
 from tarry.domain.rules.forbidden import ForbiddenRule
 from tarry.domain.rules.head_count import HeadCountRule
 from tarry.domain.rules.key_metrics import BaselineRule, LimitRule
+from tarry.domain.rules.movement import MovementRule
 from tarry.domain.rules.tailgating import TailgatingRule
 
 RuleSettings = Annotated[
@@ -17,6 +18,7 @@ RuleSettings = Annotated[
     | HeadCountRule
     | BadgeRule
     | DenialsRule
-    | TailgatingRule,
+    | TailgatingRule
+    | MovementRule,
     Field(discriminator="kind"),
 ]

@@ -74,7 +74,7 @@ class Context:
 
 
 class ZoneRule(Settings):
-    """The settings that all kinds share."""
+    """The settings that all kinds with a zone share."""
 
     zone: Slug
     class_: Label | None = Field(None, alias="class", description="Watch only this class.")
@@ -97,17 +97,34 @@ class Stamp(TypedDict):
     versions: Versions
 
 
-class Detector(ABC):
-    waits_for_clock: ClassVar[bool] = False
-    """Whether `due` and `wake` need calling."""
+class BaseDetector:
+    """All that is needed to turn a rule's revisions into alerts."""
+
     moves_freely: ClassVar[bool] = False
     """Whether an episode is still the same one after moving clear of where it was."""
+    zone: Zone | None = None
+
+    def __init__(self, name: str, versions: Versions) -> None:
+        self.name, self.versions = name, versions
+        self.stamp = Stamp(rule=name, versions=versions)
+
+    def still_holds(self, episode: Episode, evidence: Evidence) -> bool:
+        """Whether an episode that is no longer found stands by the threshold that raised it."""
+        return False
+
+
+class Detector(BaseDetector, ABC):
+    """Watches the visits and events of zones."""
+
+    waits_for_clock: ClassVar[bool] = False
+    """Whether `due` and `wake` need calling."""
+    zone: Zone
 
     def __init__(self, rule: ZoneRule, context: Context) -> None:
-        self.name, self.zone, self.versions = context.name, context.zone, context.versions
+        super().__init__(context.name, context.versions)
+        self.zone = context.zone
         self.class_, self.severity = rule.class_, rule.severity
         self.watched = [context.zones[name] for name in rule.zone_names]
-        self.stamp = Stamp(rule=self.name, versions=self.versions)
 
     @property
     def memory(self) -> Micros:
@@ -121,10 +138,6 @@ class Detector(ABC):
     @abstractmethod
     def scan(self, span: Span, evidence: Evidence) -> list[Episode]:
         """At least the episodes whose time is in the span."""
-
-    def still_holds(self, episode: Episode, evidence: Evidence) -> bool:
-        """Whether an episode that is no longer found stands by the threshold that raised it."""
-        return False
 
     def deadline(self, visit: Visit) -> Micros | None:
         """When an open stay breaks the rule if nothing else arrives."""

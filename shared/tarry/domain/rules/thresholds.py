@@ -78,8 +78,11 @@ class Budgeted:
     def judge(self, window: Window, value: float) -> Verdict:
         when = (window.day, window.slot, window.day in self.holidays)
         rarity = self.model.rarity(*when, value)
-        severity = _SEVERITIES[bisect_right(_RARITY_STEPS_DAYS, rarity)]
-        return Verdict(float(f"{rarity:.3g}"), severity, self.model.usual(*when))
+        return Verdict(float(f"{rarity:.3g}"), severity_by_rarity(rarity), self.model.usual(*when))
+
+
+def severity_by_rarity(days: float) -> Severity:
+    return _SEVERITIES[bisect_right(_RARITY_STEPS_DAYS, days)]
 
 
 def say(metric: Metric, value: float) -> str:

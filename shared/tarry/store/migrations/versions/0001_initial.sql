@@ -11,7 +11,8 @@ CREATE TABLE sites (
     name text COLLATE "C" NOT NULL UNIQUE,
     version integer NOT NULL,
     settings jsonb NOT NULL,
-    roster jsonb NOT NULL DEFAULT '{}'
+    roster jsonb NOT NULL DEFAULT '{}',
+    summed_after timestamptz NOT NULL DEFAULT 'epoch'  -- See `scene_windows`.
 );
 
 -- Whoever writes to a site first locks its row here, so a site has one order of writes.
@@ -76,6 +77,21 @@ CREATE TABLE models (
 );
 -- Loading a site's active models.
 CREATE UNIQUE INDEX models_active ON models (site_id, rule) WHERE active;
+
+-- A movement rule's model has a part for each scene: a site in metres, or a camera in pixels.
+CREATE TABLE scenes (
+    site_id integer NOT NULL,
+    rule text COLLATE "C" NOT NULL,
+    version integer NOT NULL,
+    id integer NOT NULL,  -- The source's, or 0 for the whole site.
+    source text,
+    body json NOT NULL,
+    weights bytea NOT NULL,  -- In the safetensors format.
+    namings json NOT NULL,
+    classifier json,
+    PRIMARY KEY (site_id, rule, version, id),
+    FOREIGN KEY (site_id, rule, version) REFERENCES models ON DELETE CASCADE
+);
 
 CREATE TABLE changes (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -187,6 +203,24 @@ CREATE TABLE activity (
     PRIMARY KEY (site_id, quarter)
 );
 
+-- Running sums for the active movement models. Every window with activity that starts after its
+-- site's `summed_after` has a row; earlier ones are worked out from the log.
+CREATE TABLE scene_windows (
+    site_id integer NOT NULL,
+    rule text COLLATE "C" NOT NULL,
+    scene integer NOT NULL,
+    start timestamptz NOT NULL,
+    sums bytea,
+    sources integer[] NOT NULL,
+    waiting boolean NOT NULL,
+    PRIMARY KEY (site_id, rule, scene, start),
+    FOREIGN KEY (site_id, rule) REFERENCES rules ON DELETE CASCADE
+);
+-- An open window's sums are written again and again, and compressing them would take longer.
+ALTER TABLE scene_windows ALTER sums SET STORAGE EXTERNAL;
+-- The windows that a source's clock may close.
+CREATE INDEX ON scene_windows (site_id) WHERE waiting;
+
 -- Hours in which a visit started that has changed since the continuous aggregate last saw it.
 CREATE TABLE stale_hours (
     site_id integer NOT NULL,
@@ -215,13 +249,17 @@ CREATE INDEX ON alerts (site_id, time, id);
 CREATE TABLE episodes (
     id uuid PRIMARY KEY,
     alert_id uuid NOT NULL,
-    zone_id integer NOT NULL REFERENCES zones ON DELETE CASCADE,
+    zone_id integer REFERENCES zones ON DELETE CASCADE,
+    site_id integer REFERENCES sites ON DELETE CASCADE,  -- Instead, if its rule has no zone.
     start timestamptz NOT NULL,
     "end" timestamptz NOT NULL,
-    body json NOT NULL
+    body json NOT NULL,
+    CHECK (num_nulls(zone_id, site_id) = 1)
 );
 -- A zone's episodes around a change, which is nearly always recent.
 CREATE INDEX ON episodes (zone_id, "end");
+-- The same for a site's rules that have no zone.
+CREATE INDEX ON episodes (site_id, "end") WHERE site_id IS NOT NULL;
 -- The episodes behind an alert.
 CREATE INDEX ON episodes (alert_id);
 
