@@ -2,19 +2,16 @@
 
 from typing import Annotated, Any, Literal
 
-import msgspec
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
-from tarry.domain.settings import Settings, Slug
 from tarry.projection.events import take_events
 from tarry.projection.positions import take_positions
 from tarry.projection.receipts import Delivery
 from tarry.projection.writer import Writer
 from tarry.web.access import Caller, Ingester
 from tarry.web.parameters import SlugInPath
-from tarry.web.problems import problem
 from tarry_ingestion.formats import (
     EVENTS,
     POSITIONS,
@@ -25,15 +22,14 @@ from tarry_ingestion.formats import (
     decode,
 )
 from tarry_ingestion.grouping import Grouper, Take
+from tarry_ingestion.posting import Posting, reply
 from tarry_ingestion.specification import EVENTS_BODY, POSITIONS_BODY, ReceiptView
 
 _QUICK_BYTES = 1 << 20
 """JSON up to this size is decoded in less time than other requests would notice."""
 
 
-class Options(Settings):
-    source: Slug | None = Field(None, description="Default: the key's source, or `default`.")
-    history: bool = Field(False, description="Needs `admin`. Such events never raise an alert.")
+class Options(Posting):
     date_order: Literal["dmy", "mdy"] | None = Field(None, description="For CSV: 03/04/2026.")
     decimal_mark: Literal["point", "comma"] | None = Field(None, description="For CSV: 1,234.")
 
@@ -59,19 +55,10 @@ def create_router(writer: Writer, grouper: Grouper) -> APIRouter:
     async def ingest(
         site: str, options: Options, caller: Caller, request: Request, layout: Layout, take: Take
     ) -> Response:
-        source = options.source or caller.source or "default"
-        if caller.source not in (None, source):
-            raise HTTPException(403, f"source: this key may only post as {caller.source}.")
-        if options.history:
-            caller.require("admin")
+        source = options.source_for(caller)
         decoded = await read(site, options, request, layout)
         receipt = await grouper.submit(site, take, options.history, Delivery(source, decoded.rows))
-        receipt.rejected = sorted([*decoded.rejected, *receipt.rejected], key=lambda r: r.row)
-        if receipt.rejected and not receipt.accepted and not receipt.duplicates:
-            first = receipt.rejected[0]
-            detail = f"Every row was rejected. Row {first.row}: {first.reason}"
-            return problem(422, detail, None, **msgspec.structs.asdict(receipt))
-        return Response(msgspec.json.encode(receipt), media_type="application/json")
+        return reply(receipt, decoded.rejected)
 
     async def read(site: str, options: Options, request: Request, layout: Layout) -> Decoded:
         body = await request.body()

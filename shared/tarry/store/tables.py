@@ -40,14 +40,14 @@ class Instant(TypeDecorator[Micros]):
 metadata = MetaData()
 
 
-def _table(table_name: str, /, **columns: Any) -> Table:
+def table(table_name: str, /, **columns: Any) -> Table:
     return Table(table_name, metadata, *(Column(name, type_) for name, type_ in columns.items()))
 
 
 _Id = Uuid(as_uuid=False)
 _Settings = JSONB(none_as_null=True)
 
-sites = _table(
+sites = table(
     "sites",
     id=Integer,
     name=Text,
@@ -56,7 +56,7 @@ sites = _table(
     roster=JSONB,
     summed_after=Instant,
 )
-site_states = _table(
+site_states = table(
     "site_states",
     site_id=Integer,
     revision=BigInteger,
@@ -64,7 +64,7 @@ site_states = _table(
     reach=ARRAY(BigInteger),
     wake_at=Instant,
 )
-sources = _table(
+sources = table(
     "sources",
     id=Integer,
     site_id=Integer,
@@ -81,7 +81,7 @@ sources = _table(
     has_positions=Boolean,
     silent=Boolean,
 )
-zones = _table(
+zones = table(
     "zones",
     id=Integer,
     site_id=Integer,
@@ -90,8 +90,8 @@ zones = _table(
     settings=JSONB,
     deleted=Boolean,
 )
-rules = _table("rules", site_id=Integer, name=Text, version=Integer, settings=JSONB)
-models = _table(
+rules = table("rules", site_id=Integer, name=Text, version=Integer, settings=JSONB)
+models = table(
     "models",
     site_id=Integer,
     rule=Text,
@@ -104,7 +104,7 @@ models = _table(
     pinned=Boolean,
     created_at=Instant,
 )
-scenes = _table(
+scenes = table(
     "scenes",
     site_id=Integer,
     rule=Text,
@@ -116,7 +116,7 @@ scenes = _table(
     namings=JSON,
     classifier=JSON(none_as_null=True),
 )
-changes = _table(
+changes = table(
     "changes",
     id=BigInteger,
     site=Text,
@@ -127,7 +127,7 @@ changes = _table(
     actor=Text,
     time=Instant,
 )
-keys = _table(
+keys = table(
     "keys",
     id=Integer,
     name=Text,
@@ -138,8 +138,8 @@ keys = _table(
     created_at=Instant,
     revoked=Boolean,
 )
-outages = _table("outages", source_id=Integer, alert_id=_Id, start=Instant, end=Instant)
-alerts = _table(
+outages = table("outages", source_id=Integer, alert_id=_Id, start=Instant, end=Instant)
+alerts = table(
     "alerts",
     id=_Id,
     site_id=Integer,
@@ -152,7 +152,7 @@ alerts = _table(
     comment=Text,
     finding=JSON,
 )
-episodes = _table(
+episodes = table(
     "episodes",
     id=_Id,
     alert_id=_Id,
@@ -162,8 +162,8 @@ episodes = _table(
     end=Instant,
     body=JSON,
 )
-feed = _table("feed", id=BigInteger, site=Text, stored_at=Instant, body=JSON)
-silences = _table(
+feed = table("feed", id=BigInteger, site=Text, stored_at=Instant, body=JSON)
+silences = table(
     "silences",
     id=_Id,
     site_id=Integer,
@@ -176,7 +176,7 @@ silences = _table(
     actor=Text,
     ended=Boolean,
 )
-jobs = _table(
+jobs = table(
     "jobs",
     id=_Id,
     number=BigInteger,

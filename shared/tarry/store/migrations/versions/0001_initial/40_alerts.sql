@@ -1,0 +1,58 @@
+-- Alerts. `feed` is their log; `alerts` holds the newest state of each.
+
+CREATE TABLE alerts (
+    id uuid PRIMARY KEY,
+    site_id integer NOT NULL REFERENCES sites ON DELETE CASCADE,
+    time timestamptz NOT NULL,
+    zone text,
+    rule text NOT NULL,
+    severity text NOT NULL,
+    status text NOT NULL,
+    verdict boolean,
+    comment text,
+    finding json NOT NULL
+);
+-- Listing a site's alerts, newest first.
+CREATE INDEX ON alerts (site_id, time, id);
+
+CREATE TABLE episodes (
+    id uuid PRIMARY KEY,
+    alert_id uuid NOT NULL,
+    zone_id integer REFERENCES zones ON DELETE CASCADE,
+    site_id integer REFERENCES sites ON DELETE CASCADE,  -- Instead, if its rule has no zone.
+    start timestamptz NOT NULL,
+    "end" timestamptz NOT NULL,
+    body json NOT NULL,
+    CHECK (num_nulls(zone_id, site_id) = 1)
+);
+-- A zone's episodes around a change, which is nearly always recent.
+CREATE INDEX ON episodes (zone_id, "end");
+-- The same for a site's rules that have no zone.
+CREATE INDEX ON episodes (site_id, "end") WHERE site_id IS NOT NULL;
+-- The episodes behind an alert.
+CREATE INDEX ON episodes (alert_id);
+
+CREATE TABLE feed (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    site text COLLATE "C" NOT NULL,
+    stored_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    body json NOT NULL
+);
+-- The feed of one site.
+CREATE INDEX ON feed (site, id);
+
+CREATE TABLE silences (
+    id uuid PRIMARY KEY,  -- Also that of the alert which announces it.
+    site_id integer NOT NULL REFERENCES sites ON DELETE CASCADE,
+    start timestamptz NOT NULL,
+    "end" timestamptz NOT NULL,
+    zone text,
+    rule text,
+    track text,
+    comment text NOT NULL,
+    actor text NOT NULL,
+    ended boolean NOT NULL DEFAULT false
+);
+-- The silences that may cover an episode, and those whose end is yet to be announced.
+CREATE INDEX ON silences (site_id, "end");
+CREATE INDEX ON silences ("end") WHERE NOT ended;
