@@ -1,7 +1,9 @@
 """`make bench`: prints each measurement as it is made."""
 
 import argparse
+from itertools import chain
 
+from bench import disk, latency, queries
 from bench.ingestion import Ingestion
 from bench.servers import running
 
@@ -12,10 +14,16 @@ def main() -> None:
     seed = parser.parse_args().seed
     with running() as bench:
         print(bench.describe(), end="\n\n")
-        print("| Work | Tarry | Reference | Ratio |\n|---|---|---|---|")
-        for row in Ingestion(bench, seed).rows():
-            print(f"| {' | '.join(row)} |", flush=True)
-        print(f"\nThe API process peaked at {bench.api_peak_mb():.0f} MB.")
+        print("| Work | Tarry | Reference | Ratio | API's memory |\n|---|---|---|---|---|")
+        ingestion = Ingestion(bench, seed)
+        for row in chain(
+            ingestion.rows(),
+            latency.rows(ingestion),
+            queries.rows(ingestion),
+            ingestion.movement_rows(),
+            disk.rows(bench),
+        ):
+            print(f"| {' | '.join(row)} | {bench.api_peak_mb():.0f} MB |", flush=True)
 
 
 main()

@@ -3,13 +3,14 @@
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from bench import load, scene, sites
+from bench import load, peer, scene, sites
 from bench.load import Measured
 from bench.scene import Request
 from bench.servers import Bench
@@ -32,49 +33,56 @@ class Row(NamedTuple):
 
 class Ingestion:
     def __init__(self, bench: Bench, seed: int) -> None:
-        self._bench, self._seeds, self._days = bench, count(seed * 10_000 + 1), count()
+        self.bench, self._seeds, self._days = bench, count(seed * 10_000 + 1), count()
         self._conventional = [bench.conventional(workers) for workers in (1, 2)]
         self.orderly_rate = 0.0
         sites.prepare(bench.client)
 
     def rows(self) -> Iterator[Row]:
         self.orderly_rate = self.median_rate(lambda: self.large(400))
-        conventional = self._conventional_best(lambda: self.large(8)).rate
+        conventional = self._conventional_best(self.large(16))
         yield compared("5,000 positions a request", self.orderly_rate, conventional, "conventional")
         yield compared("The same", self.orderly_rate, self._copy_rate(), "bare COPY")
+        for people in (20, 200):
+            ours = self.median_rate(partial(self.large, 200, people=people))
+            theirs = peer.rate(scene.crowd(0, 0, 1000, people))
+            yield compared(f"The same, {people} people a frame", ours, theirs, "supervision")
         for longest_s in (10, 600):
-            late = self.median_rate(lambda s=longest_s: self.large(400, s))  # type: ignore[misc]
+            late = self.median_rate(partial(self.large, 400, longest_s))
             work = f"The same, 5% of rows up to {longest_s:,} s late"
             yield compared(work, late, self.orderly_rate, "orderly")
 
         small = self.median_rate(lambda: self._small(100))
-        conventional = self._conventional_best(lambda: self._small(8)).rate
+        conventional = self._conventional_best(self._small(10))
         yield compared(
             "20 positions a request, 100 connections", small, conventional, "conventional"
         )
 
         ours = self.tarry(self._single()).median_ms
-        theirs = min(self._send(port, self._single()).median_ms for port in self._conventional)
+        single = self._single()
+        theirs = min(self._send(port, single).median_ms for port in self._conventional)
         times = (f"{ours:.2f} ms", f"{theirs:.2f} ms, conventional", f"{ours / theirs:.2f}")
         yield Row("One position on one connection, median", *times)
 
+    def movement_rows(self) -> Iterator[Row]:
         # Measured again, since the log has grown. Streams 0 and 1 were orderly ones.
         without = self.median_rate(lambda: self.large(400))
-        sites.add_movement_rule(self._bench.client, stream=0)
+        sites.add_movement_rule(self.bench.client, stream=0)
         moving = self.median_rate(lambda: self.large(400))
-        if not self._bench.count("scene_windows"):
+        if not self.bench.count("scene_windows"):
             raise RuntimeError("The movement rule saw nothing.")
         work = "5,000 positions a request, with a movement rule"
         yield compared(work, moving, without, "without it")
 
-    def large(self, requests: int, longest_delay_s: float = 0) -> Connections:
+    def large(
+        self, requests: int, longest_delay_s: float = 0, people: int = scene.PEOPLE
+    ) -> Connections:
         """A camera on each connection, each with its share of the crowd."""
-        people = scene.PEOPLE // CONNECTIONS
-        frames = requests * BATCH // scene.PEOPLE
+        frames = requests * BATCH // people
         connections, start = [], sites.stream_start(next(self._days))
         for camera in range(CONNECTIONS):
             seed = next(self._seeds)
-            rows = scene.crowd(seed, start, frames, people)
+            rows = scene.crowd(seed, start, frames, people // CONNECTIONS)
             if longest_delay_s:
                 rows = scene.delayed(rows, 0.05, longest_delay_s, seed)
             connections.append(list(scene.requests(rows, BATCH, f"camera-{camera}")))
@@ -94,7 +102,7 @@ class Ingestion:
 
     def tarry(self, connections: Connections) -> Measured:
         """Afterwards, checks that every row is in the log and that visits were made of them."""
-        bench = self._bench
+        bench = self.bench
         before = [bench.count(table) for table in ("positions", "visits")]
         measured = self._send(bench.stack.port, connections)
         stored, visits = (bench.count("positions") - before[0], bench.count("visits") - before[1])
@@ -102,17 +110,17 @@ class Ingestion:
             raise RuntimeError(f"{measured.rows} rows gave {stored} positions and {visits} visits.")
         return measured
 
-    def _conventional_best(self, make: Callable[[], Connections]) -> Measured:
-        runs = (self._send(port, make()) for port in self._conventional for _ in range(ROUNDS))
-        return max(runs, key=lambda measured: measured.rate)
+    def _conventional_best(self, connections: Connections) -> float:
+        ports = self._conventional
+        return max(self._send(port, connections).rate for port in ports for _ in range(ROUNDS))
 
     def _send(self, port: int, connections: Connections) -> Measured:
-        self._bench.db.execute("CHECKPOINT")
-        return load.send(port, self._bench.stack.admin_key, sites.SITE, connections)
+        self.bench.db.execute("CHECKPOINT")
+        return load.send(port, self.bench.stack.admin_key, sites.SITE, connections)
 
     def _copy_rate(self) -> float:
         """Rows that are already encoded, into a table with only a BRIN index, a commit a batch."""
-        db = self._bench.db
+        db = self.bench.db
         db.execute("CREATE TABLE bare (LIKE positions); CREATE INDEX ON bare USING brin (time)")
         batches = [
             positions.encode(_samples(part))

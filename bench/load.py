@@ -5,8 +5,9 @@ import json
 import re
 import statistics
 import time
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, closing
+from typing import Any, NamedTuple
 
 import uvloop
 
@@ -29,29 +30,51 @@ class Measured(NamedTuple):
         return 1000 * statistics.median(self.latencies_s)
 
 
+class Connection(NamedTuple):
+    """Bare streams, because an HTTP client library would take a core's share from the server."""
+
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+    key: str
+
+    async def ask(
+        self, method: str, target: str, body: bytes = b"", media_type: str = "application/json"
+    ) -> Any:
+        head = (
+            f"{method} {target} HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer {self.key}\r\n"
+            f"Content-Type: {media_type}\r\nContent-Length: {len(body)}\r\n\r\n"
+        )
+        self.writer.writelines([head.encode(), body])
+        length = _LENGTH.search(await self.reader.readuntil(b"\r\n\r\n"))
+        return json.loads(await self.reader.readexactly(int(length[1]) if length else 0))
+
+    async def post(self, site: str, request: Request) -> None:
+        """Every row must be accepted."""
+        target = f"/v1/sites/{site}/positions{request.path}?{request.query}"
+        answer = await self.ask("POST", target, request.body, request.media_type)
+        if answer.get("accepted") != request.rows:
+            raise RuntimeError(f"Not all rows were accepted: {str(answer)[:300]}")
+
+
+@asynccontextmanager
+async def connected(port: int, key: str) -> AsyncIterator[Connection]:
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    with closing(writer):
+        yield Connection(reader, writer, key)
+
+
 def send(port: int, key: str, site: str, connections: Sequence[Iterable[Request]]) -> Measured:
-    """Each connection sends its requests one after another. Every row must be accepted."""
+    """Each connection sends its requests one after another."""
     latencies: list[float] = []
 
     async def converse(requests: Iterable[Request]) -> int:
-        # Bare streams, because an HTTP client library would take a core's share from the server.
-        reader, writer = await asyncio.open_connection("127.0.0.1", port)
         rows = 0
-        for request in requests:
-            head = (
-                f"POST /v1/sites/{site}/positions?{request.query} HTTP/1.1\r\nHost: bench\r\n"
-                f"Authorization: Bearer {key}\r\nContent-Type: {request.media_type}\r\n"
-                f"Content-Length: {len(request.body)}\r\n\r\n"
-            )
-            began = time.perf_counter()
-            writer.writelines([head.encode(), request.body])
-            length = _LENGTH.search(await reader.readuntil(b"\r\n\r\n"))
-            answer = await reader.readexactly(int(length[1]) if length else 0)
-            latencies.append(time.perf_counter() - began)
-            if json.loads(answer).get("accepted") != request.rows:
-                raise RuntimeError(f"Not all rows were accepted: {answer[:300]!r}")
-            rows += request.rows
-        writer.close()
+        async with connected(port, key) as connection:
+            for request in requests:
+                began = time.perf_counter()
+                await connection.post(site, request)
+                latencies.append(time.perf_counter() - began)
+                rows += request.rows
         return rows
 
     async def all_at_once() -> Measured:

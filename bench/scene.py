@@ -68,6 +68,8 @@ class Request:
     body: bytes
     rows: int
     media_type: str = "application/json"
+    path: str = ""
+    """After `/positions`."""
 
 
 def requests(rows: pl.DataFrame, size: int, source: str = "hall") -> Iterator[Request]:

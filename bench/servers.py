@@ -3,7 +3,9 @@
 import os
 import platform
 import socket
+import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -49,15 +51,33 @@ class Bench:
     def count(self, table: str) -> int:
         return int(self.one(f"SELECT count(*) FROM {table}"))
 
+    def command(self, *arguments: str) -> None:
+        ours = {"TARRY_URL": self.stack.url, "TARRY_ADMIN_KEY": self.stack.admin_key}
+        command = [sys.executable, "-m", "tarry_cli", *arguments]
+        subprocess.run(command, env=os.environ | ours, check=True, capture_output=True)
+
+    def settle(self) -> None:
+        """Let the background work that a burst leaves behind be done, for both sides alike."""
+        while self.timescale and self.count("stale_hours"):
+            time.sleep(1)
+        self.db.execute("VACUUM ANALYZE")
+
     def api_peak_mb(self) -> float:
-        pid = (self.stack.data_dir / "run" / "api.pid").read_text().strip()
-        status = Path(f"/proc/{pid}/status").read_text()
+        """Since it was last asked for."""
+        process = Path("/proc", (self.stack.data_dir / "run" / "api.pid").read_text().strip())
+        status = (process / "status").read_text()
+        (process / "clear_refs").write_text("5")
         return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
+    @property
+    def timescale(self) -> str | None:
+        """Its version."""
+        sql = "SELECT max(extversion) FROM pg_extension WHERE extname = 'timescaledb'"
+        version: str | None = self.one(sql)
+        return version
+
     def describe(self) -> str:
-        timescale = self.one(
-            "SELECT max(extversion) FROM pg_extension WHERE extname = 'timescaledb'"
-        )
+        timescale = self.timescale
         return (
             f"{os.cpu_count()} {platform.machine()} cores, "
             f"{psutil.virtual_memory().total / 2**30:.0f} GiB, Python {platform.python_version()}, "

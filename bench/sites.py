@@ -18,6 +18,8 @@ from tarry_cli.client import Client
 from tarry_cli.progress import follow
 
 SITE = "hall"
+VAULT = "vault"
+"""A forbidden zone outside the hall, and its rule."""
 
 _TRAINING_DAYS = 4
 _VISITS_A_ZONE_DAY = 330
@@ -42,6 +44,9 @@ def prepare(client: Client) -> None:
         client.call("PUT", f"{path}/zones/{zone}", shape)
         limit = {"kind": "limit", "zone": zone, "metric": "max_duration", "limit": 60}
         client.call("PUT", f"{path}/rules/{zone}", limit)
+    vault = {"polygon": [[-1, -20], [100, -20], [100, -10], [-1, -10]], "learn": False}
+    client.call("PUT", f"{path}/zones/{VAULT}", vault)
+    client.call("PUT", f"{path}/rules/{VAULT}", {"kind": "forbidden", "zone": VAULT})
     first, last = _FIRST_DAY, _FIRST_DAY + timedelta(days=_TRAINING_DAYS - 1)
     for part in _past_stays(list(zones), first, last).iter_slices(20_000):
         client.post_rows(SITE, part, source="past", history=True)
