@@ -6,11 +6,14 @@ from tarry.environment import Environment
 from tarry.projection.writer import Writer
 from tarry.web.app import Chore, Service
 from tarry_alerting import deadlines, feed, models, rules, silences, triage
+from tarry_alerting.bell import Bell
 
 
 def service(writer: Writer, environment: Environment) -> Service:
+    bell = Bell(environment.database_url)
+    pulled = feed.create_router(bell, environment.public_url)
     return Service(
-        [feed.router, triage.router, rules.router, models.router, silences.router],
+        [pulled, triage.router, rules.router, models.router, silences.router],
         [
             Chore(partial(deadlines.meet, writer), pause_s=0.1),
             Chore(partial(silences.announce_ends, writer), pause_s=1),

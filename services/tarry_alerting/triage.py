@@ -2,21 +2,22 @@
 
 from datetime import datetime
 from typing import Annotated
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from fastapi import APIRouter, Body, Query
 from msgspec.structs import replace
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
-from tarry.domain.alerts import Action, Alert, Record, Status
+from tarry.domain.alerts import TEST_RULE, Action, Alert, Record, Status
 from tarry.domain.episodes import Severity
 from tarry.domain.errors import Conflict, NotFound
+from tarry.domain.incidents import Finding
 from tarry.domain.settings import Comment, Settings, Slug
 from tarry.domain.times import to_datetime
 from tarry.projection.writer import Writer
 from tarry.store import alerts, episodes
-from tarry.web.access import Caller, Operator, Reader
+from tarry.web.access import Admin, Caller, Operator, Reader
 from tarry.web.paging import Id, Instant, Page, Paged
 from tarry.web.parameters import Between, RuleName, Sites, SlugInPath
 from tarry.web.records import AlertView, alert_fields
@@ -70,6 +71,24 @@ def list_alerts(
         lambda alert: (alert.finding.time, alert.id),
         lambda alert: AlertView(**alert_fields(site, alert)),
     )
+
+
+@router.post("/sites/{site}/alerts/test", status_code=201)
+def raise_test_alert(
+    site: SlugInPath, caller: Admin, sites: Sites, severity: Severity = "info"
+) -> AlertView:
+    """It goes wherever a real one would, marked as a test. No silence holds it back.
+
+    It has no episode, so no verdict on it reaches training.
+    """
+    message = f"This is a test alert, which {caller.name} asked for. Nothing has happened."
+    with sites.writing(site) as write:
+        finding = Finding(
+            time=write.now, severity=severity, message=message, rule=TEST_RULE, rules=(TEST_RULE,)
+        )
+        alert = Alert(str(uuid4()), finding)
+        write.records.append(Record("opened", alert, caller.name))
+    return AlertView(**alert_fields(site, alert))
 
 
 @router.get("/alerts/{alert_id}")

@@ -9,6 +9,9 @@ from tarry.domain.incidents import Finding
 Status = Literal["open", "acknowledged", "closed", "withdrawn", "silenced"]
 Action = Literal["opened", "updated", "closed", "withdrawn"]
 
+TEST_RULE = ":test"
+"""That of an alert which was asked for, to check the wiring."""
+
 
 class Alert(msgspec.Struct, frozen=True):
     id: str
@@ -17,6 +20,10 @@ class Alert(msgspec.Struct, frozen=True):
     verdict: bool | None = None
     """Whether an operator found it true."""
     comment: str | None = None
+
+    @property
+    def is_test(self) -> bool:
+        return self.finding.rule == TEST_RULE
 
 
 class Record(msgspec.Struct, frozen=True):

@@ -38,8 +38,7 @@ _SESSION = """
 """
 
 
-def connect(url: str, connections: int = 10) -> Engine:
-    """`url` is anything that psql takes, or SQLAlchemy's spelling of it."""
+def _parameters(url: str) -> dict[str, Any]:
     try:
         given = psycopg.conninfo.conninfo_to_dict(url.replace("postgresql+psycopg:", "postgresql:"))
     except psycopg.ProgrammingError:
@@ -49,9 +48,15 @@ def connect(url: str, connections: int = 10) -> Engine:
         "tcp_user_timeout": 10_000,
         "application_name": "tarry",
     }
+    return defaults | given
+
+
+def connect(url: str, connections: int = 10) -> Engine:
+    """`url` is anything that psql takes, or SQLAlchemy's spelling of it."""
+    parameters = _parameters(url)
     engine = sqlalchemy.create_engine(
         "postgresql+psycopg://",
-        connect_args=defaults | given,
+        connect_args=parameters,
         pool_size=connections,
         max_overflow=connections,
         pool_timeout=_PATIENCE_S,
@@ -61,7 +66,7 @@ def connect(url: str, connections: int = 10) -> Engine:
         json_serializer=as_json,
         json_deserializer=msgspec.json.decode,
     )
-    Pulse(engine, defaults | given)
+    Pulse(engine, parameters)
 
     @sqlalchemy.event.listens_for(engine, "connect")
     def prepare(connection: psycopg.Connection, _: object) -> None:
@@ -73,6 +78,13 @@ def connect(url: str, connections: int = 10) -> Engine:
         connection.commit()
 
     return engine
+
+
+async def connect_apart(url: str) -> psycopg.AsyncConnection:
+    """One outside the pool, to keep for as long as the process runs."""
+    # It is mostly silent, so nothing else would show that the server's machine has vanished.
+    probing: dict[str, Any] = {"keepalives_idle": 5, "keepalives_interval": 2}
+    return await psycopg.AsyncConnection.connect(autocommit=True, **probing | _parameters(url))
 
 
 def driver(db: Connection) -> psycopg.Connection:

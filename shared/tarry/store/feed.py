@@ -4,15 +4,39 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Text, cast, insert, select
+from sqlalchemy import Connection
 
 from tarry.domain.alerts import Record
-from tarry.domain.times import Micros
+from tarry.domain.times import Micros, to_datetime
 from tarry.store import alerts
+from tarry.store.database import as_json, run
 from tarry.store.locks import Lock, take
-from tarry.store.tables import feed
+
+CHANNEL = "tarry_feed"
+"""Each commit of records is notified here, with their site's name. An empty name is for all."""
+
+END = (1 << 63) - 1
 
 _DECODER = msgspec.json.Decoder(Record)
+
+_APPEND = f"""
+    WITH appended AS (
+        INSERT INTO feed (site, stored_at, body)
+        SELECT %(site)s, greatest(statement_timestamp(), (SELECT max(stored_at) FROM feed)), body
+        FROM json_array_elements(%(records)s::json) WITH ORDINALITY AS _ (body, place)
+        ORDER BY place)
+    SELECT pg_notify('{CHANNEL}', %(site)s)
+"""
+
+_OF_ALL = "feed WHERE id > %(after)s::bigint AND id <= %(last)s::bigint"
+
+# Asked as `site = name`, the planner may walk all the ids in search of a site that has gone quiet.
+_OF_SOME = """
+    unnest(%(sites)s::text[]) AS name, LATERAL (
+        SELECT * FROM feed
+        WHERE (site, id) > (name, %(after)s::bigint) AND (site, id) <= (name, %(last)s::bigint)
+        ORDER BY site, id LIMIT %(limit)s::bigint) AS found
+"""
 
 
 class Entry(NamedTuple):
@@ -27,19 +51,44 @@ def publish(db: Connection, site_id: int, site: str, records: Sequence[Record]) 
 
     Ids are drawn before the commit, so two writers could commit theirs out of order, and a reader
     who had passed the higher id would never see the lower. The lock is held from drawing ids until
-    the commit is visible, which makes the order of ids the order of commits.
+    the commit is visible, which makes the order of ids the order of commits. Times keep that order
+    too, even if the clock is set back, so any time is one place in the feed.
     """
     if records:
         alerts.save(db, site_id, {record.alert.id: record.alert for record in records}.values())
         take(db, Lock.FEED)
-        db.execute(insert(feed), [{"site": site, "body": record} for record in records])
+        run(db, _APPEND, site=site, records=as_json(records))
 
 
-def read(db: Connection, sites: Sequence[str] | None, after: int, limit: int) -> list[Entry]:
-    query = select(feed.c.id, feed.c.site, feed.c.stored_at, cast(feed.c.body, Text))
-    if sites is not None:
-        query = query.where(feed.c.site.in_(sites))
-    rows = db.execute(query.where(feed.c.id > after).order_by(feed.c.id).limit(limit))
-    return [
-        Entry(id_, site, stored_at, _DECODER.decode(body)) for id_, site, stored_at, body in rows
-    ]
+def read(
+    db: Connection, sites: Sequence[str] | None, after: int, limit: int, last: int = END
+) -> list[Entry]:
+    sql = f"""SELECT id, site, micros(stored_at), body::text
+              FROM {_OF_ALL if sites is None else _OF_SOME} ORDER BY id LIMIT %(limit)s::bigint"""
+    rows = run(db, sql, sites=list(set(sites or ())), after=after, last=last, limit=limit)
+    return [Entry(id_, site, at, _DECODER.decode(body)) for id_, site, at, body in rows.fetchall()]
+
+
+def count(db: Connection, sites: Sequence[str] | None, after: int) -> int:
+    sql = f"SELECT count(*) FROM {_OF_ALL if sites is None else _OF_SOME}"
+    found = run(db, sql, sites=list(set(sites or ())), after=after, last=END, limit=END)
+    return int(found.fetchall()[0][0])
+
+
+def last_before(db: Connection, time: Micros) -> int:
+    """The id of the last record that was stored before then, or 0."""
+    sql = "SELECT id FROM feed WHERE stored_at < %(time)s ORDER BY stored_at DESC, id DESC LIMIT 1"
+    return next((id_ for (id_,) in run(db, sql, time=to_datetime(time))), 0)
+
+
+def await_writers(db: Connection) -> None:
+    """Wait until all that is dated before now can be read. End the transaction straight after.
+
+    A record is dated a moment before its commit. A poller whose window ended in that moment would
+    find it neither in that window nor in the next.
+    """
+    take(db, Lock.FEED)
+
+
+def wake_readers(db: Connection) -> None:
+    run(db, f"NOTIFY {CHANNEL}")

@@ -1,5 +1,6 @@
 """The parameters that many routes take."""
 
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -12,6 +13,8 @@ from tarry.domain.times import FOREVER, Span, from_datetime
 from tarry.projection.writer import Writer
 
 _RULE_NAME = f"^({SLUG})?(:[a-z-]+)?$"
+_LATEST = datetime(8000, 1, 1, tzinfo=UTC)
+_ZONE = re.compile(r"([Zz]|[+-]\d\d:?\d\d)$")
 _READ_ONLY = frozenset({"name", "version", "state", "rebuild"})
 
 SlugInPath = Annotated[str, Path(pattern=f"^{SLUG}$")]
@@ -30,9 +33,26 @@ def _as_written(value: object) -> str:
 
 Time = Annotated[
     AwareDatetime,
-    Field(ge=datetime(1970, 1, 1, tzinfo=UTC), le=datetime(8000, 1, 1, tzinfo=UTC)),
+    Field(ge=datetime(1970, 1, 1, tzinfo=UTC), le=_LATEST),
     BeforeValidator(_as_written),
 ]
+
+
+def _zoned(value: object) -> str:
+    written = _as_written(value)
+    return written if _ZONE.search(written) else f"{written}Z"
+
+
+TimeOrUtc = Annotated[Time, BeforeValidator(_zoned)]
+"""For pollers that cannot be made to name their zone."""
+
+
+def _now_as_end(value: object) -> object:
+    return _LATEST.isoformat() if value == "now" else value
+
+
+Since = Annotated[TimeOrUtc, BeforeValidator(_now_as_end)]
+"""A place in the feed. `now` is its end, which no caller's clock could name exactly."""
 
 
 def _without_read_only(body: Any) -> Any:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from tarry.domain.alerts import Action, Alert, Record, Status
 from tarry.domain.episodes import Severity
 from tarry.domain.times import Micros, to_datetime
+from tarry.store.feed import Entry
 
 
 class VersionsView(BaseModel):
@@ -40,6 +41,7 @@ class AlertView(BaseModel):
     versions: VersionsView
     verdict: bool | None
     comment: str | None
+    test: bool = Field(description="Whether it was only asked for, to check the wiring.")
 
 
 class RecordView(AlertView):
@@ -47,6 +49,7 @@ class RecordView(AlertView):
     action: Action
     actor: str | None = Field(description="The key that made the change, unless events did.")
     stored_at: datetime
+    url: str | None = Field(description="The alert's page in the console. Null in a back-test.")
 
 
 def alert_fields(site: str, alert: Alert) -> dict[str, Any]:
@@ -58,14 +61,20 @@ def alert_fields(site: str, alert: Alert) -> dict[str, Any]:
         "status": alert.status,
         "verdict": alert.verdict,
         "comment": alert.comment,
+        "test": alert.is_test,
+    }
+
+
+def record_fields(entry: Entry, url: str | None) -> dict[str, Any]:
+    return {
+        "id": entry.id,
+        "action": entry.record.action,
+        **alert_fields(entry.site, entry.record.alert),
+        "actor": entry.record.actor,
+        "stored_at": to_datetime(entry.stored_at),
+        "url": url,
     }
 
 
 def show_record(id_: int, site: str, stored_at: Micros, record: Record) -> RecordView:
-    return RecordView(
-        id=id_,
-        action=record.action,
-        actor=record.actor,
-        stored_at=to_datetime(stored_at),
-        **alert_fields(site, record.alert),
-    )
+    return RecordView(**record_fields(Entry(id_, site, stored_at, record), None))

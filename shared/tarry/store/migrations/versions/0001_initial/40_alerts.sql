@@ -35,11 +35,13 @@ CREATE INDEX ON episodes (alert_id);
 CREATE TABLE feed (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     site text COLLATE "C" NOT NULL,
-    stored_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    stored_at timestamptz NOT NULL,  -- Never less than that of a lower id.
     body json NOT NULL
 );
 -- The feed of one site.
 CREATE INDEX ON feed (site, id);
+-- The place in the feed at which a time falls.
+CREATE INDEX ON feed (stored_at, id);
 
 CREATE TABLE silences (
     id uuid PRIMARY KEY,  -- Also that of the alert which announces it.
