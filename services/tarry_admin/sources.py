@@ -7,8 +7,9 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 from pydantic import BaseModel, Field
 
-from tarry.domain.errors import NotFound
-from tarry.domain.sources import Source, SourceSettings
+from tarry.domain.errors import Conflict, NotFound
+from tarry.domain.sites import Site
+from tarry.domain.sources import Source, SourceSettings, Tracker
 from tarry.domain.times import to_datetime
 from tarry.store import sites as store
 from tarry.store import sources
@@ -23,6 +24,13 @@ class SourceState(BaseModel):
     newest_event: datetime | None
     last_heard: datetime
     silent: bool
+    format: str | None = Field(description="The camera format that it posts, if any.")
+    camera: str | None = Field(description="The camera that its payloads name, if any.")
+    track_timeout: float = Field(description="The one in force.")
+    idle_timeout: float = Field(description="The one in force.")
+    calibration_error: float | None = Field(
+        description="By how many metres the fit misses its pairs (RMS). Four always fit exactly."
+    )
 
 
 class SourceView(SourceSettings):
@@ -47,10 +55,16 @@ def put_source(
         if body != found.settings:
             if body.heartbeat != found.settings.heartbeat:
                 write.hear(found, "The source's heartbeat was changed.")
-            stale = found.has_positions and body.track_timeout != found.settings.track_timeout
+            before, timeouts = found.settings, found.timeouts_s
+            if body.calibration not in (None, before.calibration):
+                _need_metres(write.site)
+            if (body.calibration, body.frame_size) != (before.calibration, before.frame_size):
+                found.recalibrated = found.newest or 0
             found.version = store.put_source(write.db, write.site, source, body, caller.name)
             found.settings = body
-            rebuild = write.reconfigure(rebuild=stale)
+            rebuild = write.reconfigure(
+                rebuild=found.has_positions and found.timeouts_s != timeouts
+            )
         return _show(found, rebuild)
 
 
@@ -74,8 +88,14 @@ def delete_source(site: SlugInPath, source: SlugInPath, caller: Admin, sites: Si
     with sites.writing(site) as write:
         found = _find(write.memory.sources, source)
         write.hear(found, "The source was deleted.")
+        found.tracker, found.recalibrated = Tracker(), found.newest or 0
         store.delete_source(write.db, write.site, found, caller.name)
         write.reconfigure()
+
+
+def _need_metres(site: Site) -> None:
+    if site.settings.units != "m":
+        raise Conflict(f"calibration: it gives metres, but site {site.name} is in pixels.")
 
 
 def _find(found: Mapping[str, Source], name: str) -> Source:
@@ -85,10 +105,16 @@ def _find(found: Mapping[str, Source], name: str) -> Source:
 
 
 def _show(source: Source, rebuild: str | None = None) -> SourceView:
+    calibration = source.settings.calibration
     state = SourceState(
         newest_event=to_datetime(source.newest) if source.newest else None,
         last_heard=to_datetime(source.heard),
         silent=source.silent,
+        format=source.tracker.format,
+        camera=source.tracker.camera,
+        track_timeout=source.timeouts_s[0],
+        idle_timeout=source.timeouts_s[1],
+        calibration_error=calibration.error_m if calibration else None,
     )
     return SourceView(
         name=source.name,

@@ -7,8 +7,9 @@ from pydantic import TypeAdapter
 
 from tarry.domain.backtest import backtest
 from tarry.domain.rules import RuleSettings
+from tarry.domain.signals import Signal
 from tarry.domain.sites import SiteSettings
-from tarry.domain.sources import SourceSettings
+from tarry.domain.sources import SourceSettings, Tracker
 from tarry.domain.times import DAY, FOREVER, SECOND, from_datetime, from_seconds
 from tarry.domain.windows import Grid
 from tarry.domain.zones import ZoneSettings
@@ -16,7 +17,7 @@ from tarry.projection import rebuild
 from tarry.projection.events import take_events
 from tarry.projection.evidence import StoredEvidence
 from tarry.projection.positions import take_positions
-from tarry.projection.receipts import Delivery
+from tarry.projection.receipts import Camera, Delivery
 from tarry.store import feed, metrics, sites, visits
 from tests.api import ORIGIN
 
@@ -68,6 +69,17 @@ class OfflineSite:
         ]
         with self.writing(writer) as write:
             return take_positions(write, deliveries, history)
+
+    def signals(self, requests, writer=None):
+        """Rows are track, time and a pair of kind and successor."""
+        schema = _SCHEMA | dict.fromkeys("xyz", pl.Float64) | {"in_fractions": pl.Boolean}
+        deliveries = []
+        for source, rows in requests:
+            sent = [(0, track, Signal(instant(time), *said)) for track, time, said in rows]
+            camera = Camera(Tracker(), "metres", sent)
+            deliveries.append(Delivery(source, pl.DataFrame(schema=schema), camera))
+        with self.writing(writer) as write:
+            return take_positions(write, deliveries, history=False)
 
     def events(self, requests, writer=None):
         """Rows are track, time, zone and type."""

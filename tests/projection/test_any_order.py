@@ -3,6 +3,7 @@
 import os
 import random
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -19,6 +20,11 @@ END = 900
 STRIPS = {"a": (0, 4, 2), "b": (3, 8, 6), "c": (7, 9, 0)}
 """Each zone's lowest and highest x, and its grace."""
 TIMEOUTS = {"north": 30, "south": 4}
+IDLE_TIMEOUT = 40
+SOURCES = {
+    name: {"track_timeout": timeout, "idle_timeout": IDLE_TIMEOUT}
+    for name, timeout in TIMEOUTS.items()
+}
 MAX_STAY = 100
 LIMITS = {"visits": 3, "occupation": 0.45, "mean_duration": 14}
 WINDOWS = {"a": (60, 60), "b": (180, 60), "door": (120, 60)}
@@ -56,7 +62,7 @@ RULES = {
 }
 
 
-def scene(rng):
+def scene(rng, signalling=False):
     """Tracks that wander along a line, pause, vanish and change their ids, and badges at a door."""
     positions = []
     for person in range(rng.randint(2, 8)):
@@ -72,7 +78,21 @@ def scene(rng):
         (rng.choice("pqr"), rng.randrange(0, 600, rng.choice([5, 50])), rng.choice(types))
         for _ in range(rng.randint(0, 50))
     }
-    return positions, sorted(events)
+    return with_signals(rng, positions) if signalling else positions, sorted(events)
+
+
+def with_signals(rng, positions):
+    """Tracks are also said to idle, end and be renamed, at fitting moments and at absurd ones."""
+    signals = set()
+    for (source, track, time, _), (_, following, then, _) in pairwise(positions):
+        notable = following != track or then - time > 3
+        for kind in ("idle", "rename", "end"):
+            if rng.random() < (0.4 if notable else 0.01):
+                successor = rng.choice([following] * 3 + [rng.choice(positions)[1]])
+                if kind != "rename" or successor != track:
+                    said = (kind, successor if kind == "rename" else "")
+                    signals.add((source, track, time + rng.choice([0, 0, 0.5, 3, 25]), said))
+    return positions + sorted(signals)
 
 
 def deliveries(rng, positions, events):
@@ -97,8 +117,8 @@ def deliveries(rng, positions, events):
 def deliver(site, batch, writer):
     """Return how many rows were new."""
     accepted = 0
-    for post, length in ((site.positions, 3), (site.events, 4)):
-        own = [(source, row) for _, source, row in batch if len(row) == length]
+    for post, last in ((site.signals, tuple), (site.positions, int | float), (site.events, str)):
+        own = [(source, row) for _, source, row in batch if isinstance(row[-1], last)]
         halves = (own[: len(own) // 2], own[len(own) // 2 :])
         requests = [
             (source, [row for each, row in half if each == source])
@@ -117,9 +137,19 @@ def expected_visits(positions, events):
         for zone, (low, high, grace) in STRIPS.items()
         for source, timeout in TIMEOUTS.items()
         for visit in reference.visits_from_positions(
-            [row for row in positions if row[0] == source], zone, low, high, grace, timeout
+            [row for row in positions if row[0] == source],
+            zone,
+            low,
+            high,
+            grace,
+            timeout,
+            IDLE_TIMEOUT,
         )
     ]
+
+
+def signals_with(seed):
+    return seed % 5 < 3 and seed not in _SPLIT_EPISODES
 
 
 def outline(findings):
@@ -137,14 +167,13 @@ def short_memory(request, monkeypatch):
 
 
 def new_site(writer, **configuration):
-    sources = {name: {"track_timeout": timeout} for name, timeout in TIMEOUTS.items()}
-    return OfflineSite(writer).configure(sources=sources, **configuration)
+    return OfflineSite(writer).configure(sources=SOURCES, **configuration)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_any_delivery_gives_the_reference_s_results_and_a_back_test_s_alerts(writer, seed):
     rng = random.Random(seed)
-    positions, events = scene(rng)
+    positions, events = scene(rng, signals_with(seed))
     # Without a line, stretches that are outside every zone are passed over.
     zones = {name: zone for name, zone in ZONES.items() if name != "line" or seed % 2}
     rules = {name: rule for name, rule in RULES.items() if rule["zone"] in zones}
@@ -160,7 +189,7 @@ def test_any_delivery_gives_the_reference_s_results_and_a_back_test_s_alerts(wri
             metrics.refresh(writer.engine)
     site.wait(3600)
 
-    assert accepted == len(positions) + len(events)
+    assert accepted == sum(not isinstance(row[-1], tuple) for row in positions + events)
     expected = expected_visits(positions, events)
     assert [v for v in site.visits() if v[0] != "line"] == sorted(v[:5] for v in expected)
 
@@ -187,14 +216,14 @@ def test_a_rebuild_beside_ingestion_gives_the_new_zones_their_visits(writer, see
     rng = random.Random(seed)
     monkeypatch.setattr(rebuild, "POSITIONS_A_STEP", rng.choice([25, 60, 1000]))
     monkeypatch.setattr(rebuild, "EVENTS_A_STEP", rng.choice([3, 1000]))
-    positions, events = scene(rng)
+    positions, events = scene(rng, signals_with(seed))
     earlier = {"a": strip(2, 9, grace=0), "b": strip(3, 8, grace=30), "door": {"max_stay": 300}}
     site = OfflineSite(writer).configure(earlier, sources={"north": {"track_timeout": 2}})
     batches = deliveries(rng, positions, events)
     for _ in range(rng.randint(1, 40)):
         deliver(site, next(batches, []), writer)
 
-    site.configure(ZONES, sources={name: {"track_timeout": t} for name, t in TIMEOUTS.items()})
+    site.configure(ZONES, sources=SOURCES)
     site.rebuild(between_steps=lambda: deliver(site, next(batches, []), writer))
     for batch in batches:
         deliver(site, batch, writer)
@@ -209,7 +238,7 @@ def test_a_rebuild_with_nothing_changed_changes_nothing(writer, seed, monkeypatc
     monkeypatch.setattr(rebuild, "POSITIONS_A_STEP", 40)
     monkeypatch.setattr(rebuild, "EVENTS_A_STEP", 4)
     site = new_site(writer, zones=ZONES, rules=RULES)
-    for batch in deliveries(rng, *scene(rng)):
+    for batch in deliveries(rng, *scene(rng, signals_with(seed))):
         deliver(site, batch, writer)
     site.wait(3600)
     before = (site.visits(), site.feed())

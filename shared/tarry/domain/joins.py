@@ -2,8 +2,10 @@
 
 import math
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from tarry.domain.times import SECOND, Micros, Span, merge_spans
 from tarry.domain.visits import Leg
@@ -14,10 +16,29 @@ JOIN_DISTANCE_M = 1.0
 LegKey = tuple[int, Micros]
 
 
-def joints(removed: Iterable[Leg], added: Iterable[Leg]) -> list[Span]:
+class Joining(NamedTuple):
+    """How one source's legs are joined."""
+
+    nearby: bool
+    """Whether a new id continues one that vanished beside it, which takes metres."""
+    rename_time: Micros = 0
+    """How soon a renamed track must be seen under its new id. 0 if the source renames none."""
+
+    @property
+    def reach(self) -> Micros:
+        return max(JOIN_TIME, self.rename_time)
+
+    def may_continue(self, leg: Leg) -> bool:
+        return bool(self.rename_time or leg.appeared)
+
+
+_BY_NEARNESS = Joining(nearby=True)
+
+
+def joints(removed: Iterable[Leg], added: Iterable[Leg], how: Joining) -> list[Span]:
     """The times at which a leg may start and be joined otherwise because of this change."""
-    moved = _loose_ends(removed) ^ _loose_ends(added)
-    return merge_spans((time, time + JOIN_TIME) for _, time, _ in moved)
+    moved, reach = _loose_ends(removed, how) ^ _loose_ends(added, how), how.reach
+    return merge_spans((time, time + reach) for time, _ in moved)
 
 
 def within(spans: Sequence[Span], outer: Span) -> Sequence[Span]:
@@ -25,14 +46,29 @@ def within(spans: Sequence[Span], outer: Span) -> Sequence[Span]:
     return spans[bisect_left(spans, (outer[0],)) : bisect_left(spans, (outer[1] + 1,))]
 
 
-def _loose_ends(legs: Iterable[Leg]) -> set[tuple[int, Micros, bool]]:
-    ends = set()
+def _loose_ends(legs: Iterable[Leg], how: Joining) -> set[tuple[Micros, object]]:
+    ends: set[tuple[Micros, object]] = set()
     for leg in legs:
-        if leg.appeared:
-            ends.add((leg.track_id, leg.start, True))
-        if leg.vanished:
-            ends.add((leg.track_id, leg.last, False))
+        if how.may_continue(leg):
+            ends.add((leg.start, (leg.track_id, leg.appeared)))
+        if leg.vanished or leg.successor:
+            ends.add((leg.present_until, (leg.track_id, leg.last, leg.successor)))
     return ends
+
+
+def renamed(legs: Sequence[Leg], rename_time: Micros) -> dict[LegKey, Leg]:
+    """The leg that each continues under a new id. Of several renamed to one id, the latest."""
+    by_track = defaultdict(list)
+    for leg in sorted(legs, key=lambda leg: leg.start):
+        by_track[leg.track].append(leg)
+    found = {}
+    for leg in sorted(legs, key=lambda leg: (leg.present_until, leg.track)):
+        if leg.successor is not None:
+            later, earliest = by_track[leg.successor], max(leg.present_until, leg.start + 1)
+            index = bisect_left(later, earliest, key=lambda each: each.start)
+            if index < len(later) and later[index].start <= leg.present_until + rename_time:
+                found[later[index].track_id, later[index].start] = leg
+    return found
 
 
 def predecessors(newcomers: Iterable[Leg], legs: Sequence[Leg]) -> dict[LegKey, Leg]:
@@ -70,14 +106,17 @@ def _could_follow(earlier: Leg, later: Leg) -> bool:
 
 
 def chain(
-    stored: Iterable[tuple[Leg, ...]], legs: Sequence[Leg], rejoin: Sequence[Span]
+    stored: Iterable[tuple[Leg, ...]],
+    legs: Sequence[Leg],
+    rejoin: Sequence[Span],
+    how: Joining = _BY_NEARNESS,
 ) -> list[tuple[Leg, ...]]:
     """`legs` in chains, one a visit.
 
     Legs that start in a `rejoin` span are joined afresh. Others keep the predecessor that they
     have in `stored`, since what decided it is unchanged and may not be at hand.
     """
-    newcomers = [leg for leg in legs if leg.appeared]
+    newcomers = [leg for leg in legs if how.may_continue(leg)]
     if not newcomers:
         return [(leg,) for leg in legs]
     starts = [start for start, _ in rejoin]
@@ -91,12 +130,16 @@ def chain(
     }
     for leg in undecided:
         earlier.pop((leg.track_id, leg.start), None)
-    earlier |= predecessors(undecided, legs)
+    if how.nearby:
+        earlier |= predecessors((leg for leg in undecided if leg.appeared), legs)
+    if how.rename_time:
+        keys = {(leg.track_id, leg.start) for leg in undecided}
+        earlier |= {key: leg for key, leg in renamed(legs, how.rename_time).items() if key in keys}
 
     chains: list[list[Leg]] = []
     by_ending: dict[LegKey, list[Leg]] = {}
     for leg in sorted(legs, key=lambda leg: leg.start):
-        before = earlier.get((leg.track_id, leg.start)) if leg.appeared else None
+        before = earlier.get((leg.track_id, leg.start)) if how.may_continue(leg) else None
         current = by_ending.pop((before.track_id, before.last), None) if before else None
         if current is None:
             chains.append(current := [])

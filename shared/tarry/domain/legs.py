@@ -6,7 +6,7 @@ Live ingestion, late data and rebuilds differ in nothing but the stretches that 
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from tarry.domain.plan import Plan
 from tarry.domain.samples import Stretches, ends
+from tarry.domain.signals import Pause, Signal, pauses
 from tarry.domain.sources import Source
 from tarry.domain.times import Micros
 from tarry.domain.visits import Leg
@@ -27,9 +28,12 @@ class Track(NamedTuple):
 
 
 def fold(
-    stretches: Stretches, tracks: Sequence[Track], plan: Plan
+    stretches: Stretches,
+    tracks: Sequence[Track],
+    plan: Plan,
+    signals: Mapping[int, Sequence[Signal]] | None = None,
 ) -> dict[int, dict[int, list[Leg]]]:
-    """Legs by stretch and zone id, in order of time. `tracks` has each stretch's track."""
+    """Legs by stretch and zone id, in order of time. `tracks` and `signals` go by stretch."""
     samples, lasts = stretches.samples, stretches.lasts
     time = samples.time
     sizes = lasts - stretches.firsts + 1
@@ -38,6 +42,12 @@ def fold(
 
     next_time = np.append(time[1:], 0)
     has_next = next_time - time <= timeout
+    paused: dict[int, Pause] = {}
+    for index, sent in (signals or {}).items():
+        head, tail = int(stretches.firsts[index]), lasts[index]
+        for at_row, pause in pauses(time[head : tail + 1], sent, tracks[index].source).items():
+            paused[head + at_row] = pause
+            has_next[head + at_row] = not pause.ended and next_time[head + at_row] <= pause.until
     has_next[lasts] = False
 
     area, row = plan.inside(samples)
@@ -57,8 +67,9 @@ def fold(
         first, last = np.append(first, crossed), np.append(last, crossed)
 
     legs: dict[int, dict[int, list[Leg]]] = defaultdict(dict)
-    for zone, index, start, end, after, seen_after, seen_before, class_, history, *at in zip(
+    for zone, final, index, start, end, after, seen_after, seen_before, class_, history, *at in zip(
         zones,
+        last.tolist(),
         stretch[first].tolist(),
         time[first].tolist(),
         time[last].tolist(),
@@ -88,8 +99,21 @@ def fold(
                 None if seen_before else at[0],
                 None if seen_after else at[1],
             )
+            if final in paused:
+                leg = _followed_by(leg, paused[final])
         legs[index].setdefault(zone.id, []).append(leg)
     return legs
+
+
+def _followed_by(leg: Leg, pause: Pause) -> Leg:
+    """A track that is idle or renamed has not vanished, so no stranger nearby continues it."""
+    return replace(
+        leg,
+        vanished=None if pause.idle or pause.successor else leg.vanished,
+        held=(leg.next or pause.until) if pause.idle else None,
+        ended=pause.ended,
+        successor=pause.successor,
+    )
 
 
 def splice(
@@ -112,9 +136,12 @@ def splice(
             if leg.last < first:
                 replaced.append(leg)
         if _carries_on(leg, folded[-1], last, zone.grace):
-            legs[-1] = replace(
-                legs[-1], last=leg.last, next=leg.next, live=leg.live, vanished=leg.vanished
-            )
+            head = legs[-1]
+            # Where no sample follows, only signals say how the leg ends, and the fold had them all.
+            if leg.last > last or leg.next is not None:
+                legs[-1] = replace(
+                    leg, start=head.start, class_=head.class_, appeared=head.appeared
+                )
     return replaced, legs
 
 

@@ -1,10 +1,13 @@
 """Sources and their clocks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from tarry.domain.calibration import Calibration
+from tarry.domain.errors import Conflict
 from tarry.domain.settings import Settings
 from tarry.domain.times import MINUTE, Micros, from_seconds
 
@@ -13,10 +16,34 @@ MAX_AHEAD = 5 * MINUTE
 
 _HEARTBEAT_SLACK = 1.5
 
+_Pixels = Annotated[int, Field(ge=3, le=100_000)]
+
+
+class Tracker(NamedTuple):
+    """What feeds a source, and the timeouts that suit it where an admin has set none."""
+
+    format: str | None = None
+    camera: str | None = None
+    """As the payloads name it, if they do."""
+    track_timeout_s: float = 30
+    idle_timeout_s: float = 3600
+
 
 class SourceSettings(Settings):
-    track_timeout: float = Field(
-        30, gt=0, le=86_400, description="Seconds unseen after which a track is lost."
+    track_timeout: float | None = Field(
+        None,
+        gt=0,
+        le=86_400,
+        description="Seconds unseen after which a track is lost. Default: its format's, or 30.",
+    )
+    idle_timeout: float | None = Field(
+        None, gt=0, le=86_400, description="The same, for a track that was reported as idle."
+    )
+    calibration: Calibration | None = Field(
+        None, description="Turns the places in an image that the source posts into metres."
+    )
+    frame_size: tuple[_Pixels, _Pixels] | None = Field(
+        None, description="Width and height, to convert between pixels and fractions of the frame."
     )
     heartbeat: float | None = Field(
         None,
@@ -46,10 +73,40 @@ class Source:
     has_positions: bool = False
     silent: bool = False
     deleted: bool = False
+    tracker: Tracker = field(default_factory=Tracker)
+    signals: list[str] = field(default_factory=list)
+    """The kinds that it has ever sent. A source pays only for those."""
+    recalibrated: Micros = 0
+    """Positions up to this time may have been stored under another calibration or frame size."""
 
     @cached_property
     def track_timeout(self) -> Micros:
-        return from_seconds(self.settings.track_timeout)
+        return from_seconds(self.timeouts_s[0])
+
+    @property
+    def timeouts_s(self) -> tuple[float, float]:
+        """Those in force: for any track, and for one that is idle."""
+        track = self.settings.track_timeout or self.tracker.track_timeout_s
+        return track, max(track, self.settings.idle_timeout or self.tracker.idle_timeout_s)
+
+    @property
+    def longest_pause(self) -> Micros:
+        """How far apart two samples can be and still follow one another."""
+        return from_seconds(self.timeouts_s[1]) if "idle" in self.signals else self.track_timeout
+
+    def check_tracker(self, tracker: Tracker) -> None:
+        """Refuse to mix two cameras' coordinates and ids."""
+        for what in ("format", "camera"):
+            own, other = getattr(self.tracker, what), getattr(tracker, what)
+            if own and other and own != other:
+                raise Conflict(
+                    f"source: {self.name} is fed by the {what} {own!r}, not {other!r}. Give each "
+                    "its own source, or delete this one to free it."
+                )
+
+    def adopt(self, tracker: Tracker) -> None:
+        self.tracker = tracker._replace(camera=tracker.camera or self.tracker.camera)
+        vars(self).pop("track_timeout", None)
 
     def take(self, oldest: Micros, newest: Micros, now: Micros) -> None:
         """Note events that were just stored."""

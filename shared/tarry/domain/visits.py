@@ -18,7 +18,7 @@ STAY_STEP = 10 * SECOND
 """Nothing arrives during a badge's stay, so its length is brought up to date this often."""
 
 
-class Leg(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class Leg(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """One track id's part of a visit. It depends on that track's events alone, not on a clock."""
 
     track_id: int
@@ -35,6 +35,16 @@ class Leg(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """Where the track came into being, if that was the leg's first sample."""
     vanished: tuple[float, float] | None = None
     """Where the track was last seen, if that was the leg's last sample."""
+    held: Micros | None = None
+    """If the track was idle after `last`: until its next sample, its end, or its timeout."""
+    ended: bool = False
+    """Whether the tracker said after `last` that the id is finished."""
+    successor: str | None = None
+    """The id that it was then renamed to."""
+
+    @property
+    def present_until(self) -> Micros:
+        return self.held or self.last
 
 
 VisitKey = tuple[int, int, Micros, Kind]
@@ -60,6 +70,12 @@ class Visit(msgspec.Struct, frozen=True, array_like=True, gc=False):
     def timed(self) -> bool:
         """A lost stay has no known length, so durations and occupation leave it out."""
         return not (self.lost and self.kind == "stay")
+
+    @property
+    def runs_on(self) -> bool:
+        """Whether, while it is open, it lengthens with the clock although nothing arrives."""
+        final = self.legs[-1]
+        return self.kind == "stay" or (final.held is not None and final.next is None)
 
     @property
     def seconds(self) -> float:
@@ -91,8 +107,9 @@ def assemble(
     if kind == "stay" and final.next is not None:
         lost = final.next != final.last
         return Visit(zone_id, source_id, kind, class_, start, final.next, False, lost, legs)
-    is_open = kind in ("track", "stay")
-    return Visit(zone_id, source_id, kind, class_, start, final.last, is_open, False, legs)
+    is_open = kind in ("track", "stay") and not final.ended
+    until = final.last if is_open and final.next is None else final.present_until
+    return Visit(zone_id, source_id, kind, class_, start, until, is_open, False, legs)
 
 
 def ends_after(visit: Visit, zone: Zone, track_timeout: Micros) -> Micros:
@@ -100,7 +117,9 @@ def ends_after(visit: Visit, zone: Zone, track_timeout: Micros) -> Micros:
     if visit.kind == "stay":
         return visit.start + zone.max_stay
     final = visit.legs[-1]
-    return final.last + track_timeout if final.next is None else final.next + zone.grace
+    if final.next is None:
+        return final.held or final.last + track_timeout
+    return final.next + zone.grace
 
 
 def settle(visit: Visit, zone: Zone, track_timeout: Micros, clock: Micros) -> Visit:
@@ -108,7 +127,7 @@ def settle(visit: Visit, zone: Zone, track_timeout: Micros, clock: Micros) -> Vi
     if not visit.open:
         return visit
     deadline = ends_after(visit, zone, track_timeout)
-    if visit.kind == "stay":
+    if visit.runs_on:
         ended = clock > deadline
         return replace(
             visit, until=max(visit.until, min(clock, deadline)), open=not ended, lost=ended
@@ -119,4 +138,4 @@ def settle(visit: Visit, zone: Zone, track_timeout: Micros, clock: Micros) -> Vi
     if final.next is None:
         return replace(visit, open=False, lost=True)
     seen_leaving = final.next - final.last <= LATEST_EXIT
-    return replace(visit, open=False, until=final.next if seen_leaving else final.last)
+    return replace(visit, open=False, until=final.next if seen_leaving else final.present_until)

@@ -122,7 +122,7 @@ class Ledger(StoredEvidence):
         """Until when, by its source's clock, an open visit can be left as it is."""
         zone = self.site.zones_by_id[visit.zone_id]
         due = ends_after(visit, zone, self._sources[visit.source_id].track_timeout)
-        if visit.kind != "stay":
+        if not visit.runs_on:
             return due
         deadlines = (detector.deadline(visit) for detector in self.site.watchers[zone.id])
         next_step = visit.until - visit.until % STAY_STEP + STAY_STEP

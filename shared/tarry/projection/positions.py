@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,13 +11,16 @@ from tarry.domain.errors import Conflict, Refusal
 from tarry.domain.legs import Track
 from tarry.domain.rejections import Rejection
 from tarry.domain.samples import Ints, Merged, Row, Samples, begins, ends, merge
+from tarry.domain.signals import Signal
 from tarry.domain.sources import MAX_AHEAD, Source
-from tarry.domain.times import FOREVER, SECOND
+from tarry.domain.times import FOREVER, SECOND, Micros
 from tarry.projection.memory import TrackMemory
+from tarry.projection.placing import place
 from tarry.projection.receipts import Delivery, Receipt, too_far_ahead
+from tarry.projection.signals import take_signals
 from tarry.projection.tracking import project
 from tarry.projection.writer import Write
-from tarry.store import positions, tracks
+from tarry.store import jobs, positions, tracks
 from tarry.store.positions import Around
 
 _CONFLICT = "conflict: this track has another position at this time"
@@ -24,34 +28,66 @@ _ONE_QUESTION = 5 * SECOND
 """Late samples of a track that are this close have their surroundings fetched together."""
 
 
+class _Taken(NamedTuple):
+    source: Source
+    rows: pl.DataFrame
+    receipt: Receipt
+    retold_until: Micros
+    """Up to this time, a repeat may differ from the stored position and still be a duplicate."""
+
+
 def take_positions(
     write: Write, deliveries: Sequence[Delivery], history: bool
 ) -> list[Receipt | Refusal]:
     """An answer for each delivery, as if they had come one after another."""
     answers: list[Receipt | Refusal] = []
-    taken: list[tuple[Source, pl.DataFrame, Receipt]] = []
+    taken: list[_Taken] = []
+    signals: list[tuple[Source, str, Signal]] = []
     for delivery in deliveries:
+        receipt, camera = Receipt(), delivery.camera
         try:
-            source = _admit(write, delivery, history)
+            source, rows = _admit(write, delivery, receipt, history)
         except Conflict as refusal:
             answers.append(refusal)
             continue
-        answers.append(receipt := Receipt())
-        if (rows := _in_time(write, delivery.rows, receipt)).height:
+        answers.append(receipt)
+        if (rows := _in_time(write, rows, receipt)).height:
             source.has_positions = True
-            taken.append((source, rows, receipt))
+            retold_until = FOREVER if camera and camera.retells else source.recalibrated
+            taken.append(_Taken(source, rows, receipt, retold_until))
+        for row, track, signal in camera.signals if camera else ():
+            if signal.time > write.now + MAX_AHEAD:
+                receipt.rejected.append(too_far_ahead(row, signal.time))
+            else:
+                signals.append((source, track, signal))
     if taken:
-        sources, frames, receipts = zip(*taken, strict=True)
-        _take(write, sources, frames, receipts, history)
+        _take(write, taken, history)
+    if signals:
+        sources, names, sent = zip(*signals, strict=True)
+        known, index = _tracks(write, sources, np.arange(len(sent)), pl.Series(names))
+        take_signals(write, zip((known[i].track.id for i in index), sent, strict=True), history)
     return answers
 
 
-def _admit(write: Write, delivery: Delivery, history: bool) -> Source:
-    sources = write.memory.sources
+def _admit(
+    write: Write, delivery: Delivery, receipt: Receipt, history: bool
+) -> tuple[Source, pl.DataFrame]:
+    """The source, and the rows in the site's units."""
+    sources, camera = write.memory.sources, delivery.camera
     is_first = delivery.source not in sources or not sources[delivery.source].has_positions
     if is_first and delivery.rows.height:
         write.site.check_cameras([*write.cameras, delivery.source])
-    return write.source(delivery.source, live=not history)
+    # A source that is refused below is listed, ready to be set up, but does not count as heard.
+    source = write.source(delivery.source, live=False)
+    if camera:
+        source.check_tracker(camera.tracker)
+    rows = place(write.site, source, delivery, receipt)
+    if camera:
+        before = source.timeouts_s
+        source.adopt(camera.tracker)
+        if source.has_positions and source.timeouts_s != before:
+            jobs.request_rebuild(write.db, write.site.id)
+    return write.source(delivery.source, live=not history), rows
 
 
 def _in_time(write: Write, rows: pl.DataFrame, receipt: Receipt) -> pl.DataFrame:
@@ -64,13 +100,8 @@ def _in_time(write: Write, rows: pl.DataFrame, receipt: Receipt) -> pl.DataFrame
     return rows
 
 
-def _take(
-    write: Write,
-    sources: Sequence[Source],
-    frames: Sequence[pl.DataFrame],
-    receipts: Sequence[Receipt],
-    history: bool,
-) -> None:
+def _take(write: Write, taken: Sequence[_Taken], history: bool) -> None:
+    sources, frames = [each.source for each in taken], [each.rows for each in taken]
     rows = frames[0] if len(frames) == 1 else pl.concat(frames, rechunk=True)
     delivery = np.repeat(np.arange(len(frames)), [frame.height for frame in frames])
     known, track_of_row = _tracks(write, sources, delivery, rows.get_column("track"))
@@ -80,7 +111,7 @@ def _take(
     movements = write.movements
     born = [each.track.id for each in known if each.newest < 0] if movements else []
     merged, late_until = _merge(write, known, track_of_row, new)
-    _fill_in(receipts, delivery, rows, merged)
+    _fill_in(taken, delivery, rows, merged)
     if not len(merged.accepted):
         return
     accepted = new.take(merged.accepted)
@@ -144,7 +175,7 @@ def _merge(
     of any other are fetched from the log.
     """
     grace = write.site.plan.longest_grace
-    horizons = [max(each.track.source.track_timeout, grace) for each in known]
+    horizons = [max(each.track.source.longest_pause, grace) for each in known]
     is_late = new.time <= np.array([each.newest for each in known])[track_of_row]
     carried_on = [
         index
@@ -190,14 +221,16 @@ def _note_last(known: TrackMemory, sample: Row, followed_closely: bool) -> None:
         known.newest, known.last = time, sample
 
 
-def _fill_in(
-    receipts: Sequence[Receipt], delivery: Ints, rows: pl.DataFrame, merged: Merged
-) -> None:
+def _fill_in(taken: Sequence[_Taken], delivery: Ints, rows: pl.DataFrame, merged: Merged) -> None:
+    receipts = [each.receipt for each in taken]
     accepted = np.bincount(delivery[merged.accepted], minlength=len(receipts)).tolist()
     duplicates = np.bincount(delivery[merged.duplicates], minlength=len(receipts)).tolist()
     for receipt, *counts in zip(receipts, accepted, duplicates, strict=True):
         receipt.accepted, receipt.duplicates = counts
     if len(merged.conflicts):
-        numbers = rows.get_column("row").to_numpy()[merged.conflicts]
-        for index, row in zip(delivery[merged.conflicts].tolist(), numbers.tolist(), strict=True):
-            receipts[index].rejected.append(Rejection(row, _CONFLICT))
+        columns = (delivery, rows.get_column("row").to_numpy(), rows.get_column("time").to_numpy())
+        for index, row, time in np.column_stack(columns)[merged.conflicts].tolist():
+            if time <= taken[index].retold_until:
+                receipts[index].duplicates += 1
+            else:
+                receipts[index].rejected.append(Rejection(row, _CONFLICT))

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from tarry.domain import joins
 from tarry.domain.legs import Track, fold, splice
 from tarry.domain.samples import Stretches
+from tarry.domain.signals import Signal
 from tarry.domain.times import FOREVER, MINUTE, Micros, Span, merge_spans
 from tarry.domain.visits import Kind, Leg, Visit, VisitKey, assemble
 from tarry.domain.zones import Zone
 from tarry.projection.writer import Write
-from tarry.store import visits
+from tarry.store import signals, visits
 
 _TRACK_SPARE = MINUTE
 """How late a sample can be and still find its track's visits in memory."""
@@ -33,7 +34,7 @@ def project(
     """Both sequences have an item a stretch. One is `late` unless it only carries a track on."""
     site, time = write.site, stretches.samples.time
     spans = list(zip(time[stretches.firsts].tolist(), time[stretches.lasts].tolist(), strict=True))
-    folded = fold(stretches, tracks, site.plan)
+    folded = fold(stretches, tracks, site.plan, _signals(write, tracks, spans))
     # A stretch that is outside every area meets no stored leg, unless that is stale or a crossing.
     everywhere = write.rebuilding or site.plan.lines
     indexes = range(len(tracks)) if everywhere else sorted(folded)
@@ -56,6 +57,7 @@ def project(
             edit = edits[zone_id, track.source.id]
             edit.late |= late[index]
             for leg in removed:
+                edit.late |= leg.held is not None  # The clock may have run past the new samples.
                 if leg in edit.added:
                     edit.added.remove(leg)
                 else:
@@ -65,6 +67,19 @@ def project(
             edit.added.update(added)
     for (zone_id, source_id), edit in edits.items():
         _reassemble(write, site.zones_by_id[zone_id], source_id, edit, live)
+
+
+def _signals(
+    write: Write, tracks: Sequence[Track], spans: Sequence[Span]
+) -> dict[int, list[Signal]]:
+    """By stretch: those that may speak of its samples."""
+    asking = [index for index, track in enumerate(tracks) if track.source.signals]
+    if not asking:
+        return {}
+    questions = [
+        (tracks[i].id, spans[i][0], spans[i][1] + tracks[i].source.longest_pause) for i in asking
+    ]
+    return {asking[place]: sent for place, sent in signals.during(write.db, questions).items()}
 
 
 def _stored_visits(
@@ -122,15 +137,20 @@ def _reassemble(write: Write, zone: Zone, source_id: int, edit: _Edit, live: boo
     """Make visits of the edited legs, and of any others that now join them or part from them."""
     site, ledger = write.site, write.ledger
     kind: Kind = "crossing" if zone.settings.line else "track"
-    joining = site.settings.units == "m"
+    source = write.memory.sources_by_id[source_id]
+    renames = kind == "track" and "rename" in source.signals
+    how = joins.Joining(site.settings.units == "m", source.track_timeout if renames else 0)
+    joining = how.nearby or renames
     rejoin: list[Span] = []
     if joining:
-        rejoin = joins.joints(edit.removed, edit.added)
-        edit.visits |= _neighbours(write, zone, source_id, rejoin, edit.added)
+        rejoin = joins.joints(edit.removed, edit.added, how)
+        if renames and write.rebuilding:  # They may have been joined under another timeout.
+            rejoin = merge_spans([*rejoin, *joins.joints((), edit.added, how)])
+        edit.visits |= _neighbours(write, zone, source_id, rejoin, edit.added, how)
     legs = [leg for v in edit.visits.values() for leg in v.legs if leg not in edit.removed]
     legs += edit.added
     stored_chains = (visit.legs for visit in edit.visits.values())
-    chains = joins.chain(stored_chains, legs, rejoin) if joining else [(leg,) for leg in legs]
+    chains = joins.chain(stored_chains, legs, rejoin, how) if joining else [(leg,) for leg in legs]
 
     for chain in chains:
         class_ = site.class_of(chain[0].track, chain[0].class_)
@@ -147,21 +167,26 @@ def _starts(legs: Iterable[Leg]) -> list[Micros]:
 
 
 def _neighbours(
-    write: Write, zone: Zone, source_id: int, rejoin: Sequence[Span], added: Iterable[Leg]
+    write: Write,
+    zone: Zone,
+    source_id: int,
+    rejoin: Sequence[Span],
+    added: Iterable[Leg],
+    how: joins.Joining,
 ) -> dict[VisitKey, Visit]:
     """The stored visits that have a say in joining the legs that appear at these times."""
     found: dict[VisitKey, Visit] = {}
-    appearing = [leg.start for leg in added if leg.appeared]
+    appearing = [leg.start for leg in added if how.may_continue(leg)]
     for nearby in merge_spans(rejoin, gap=10 * MINUTE):
-        timeline = write.ledger.timeline(zone, (nearby[0] - joins.JOIN_TIME, nearby[1]))
+        timeline = write.ledger.timeline(zone, (nearby[0] - how.reach, nearby[1]))
         for first, last in joins.within(rejoin, nearby):
             near = [
                 visit
-                for visit in timeline.overlapping(first - joins.JOIN_TIME, last)
+                for visit in timeline.overlapping(first - how.reach, last)
                 if visit.source_id == source_id and visit.kind == "track"
             ]
             if any(first <= start <= last for start in appearing) or any(
-                leg.appeared and first <= leg.start <= last for v in near for leg in v.legs
+                how.may_continue(leg) and first <= leg.start <= last for v in near for leg in v.legs
             ):
                 found.update((visit.key, visit) for visit in near)
     return found

@@ -6,20 +6,21 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 from sqlalchemy.dialects.postgresql import insert
 
-from tarry.domain.sources import Source, SourceSettings
+from tarry.domain.sources import Source, SourceSettings, Tracker
 from tarry.store.database import as_json, run
 from tarry.store.tables import sources
 
-_INSTANTS = ("oldest", "newest", "newest_arrived", "heard", "clock", "due")
+_INSTANTS = ("oldest", "newest", "newest_arrived", "heard", "clock", "due", "recalibrated")
 _FLAGS = ("has_positions", "silent", "deleted")
-_STATE = (*_INSTANTS, *_FLAGS)
+_STATE = (*_INSTANTS, *_FLAGS, "signals", "tracker")
 
 _SAVE = f"""
     UPDATE sources SET
         {", ".join(f"{name} = instant(new.{name})" for name in _INSTANTS)},
-        {", ".join(f"{name} = new.{name}" for name in _FLAGS)}
+        {", ".join(f"{name} = new.{name}" for name in _FLAGS)},
+        signals = new.signals, tracker = new.tracker
     FROM json_to_recordset(%(rows)s::json) AS new (
-        id integer,
+        id integer, signals text[], tracker jsonb,
         {", ".join(f"{name} bigint" for name in _INSTANTS)},
         {", ".join(f"{name} boolean" for name in _FLAGS)})
     WHERE sources.id = new.id AND sources.site_id = %(site_id)s
@@ -39,11 +40,16 @@ def create(db: Connection, site_id: int, name: str) -> Source:
 
 def save(db: Connection, site_id: int, changed: Collection[Source]) -> None:
     if changed:
-        rows = [{name: getattr(source, name) for name in ("id", *_STATE)} for source in changed]
+        rows = [
+            {name: getattr(source, name) for name in ("id", *_STATE)}
+            | {"tracker": source.tracker._asdict()}
+            for source in changed
+        ]
         run(db, _SAVE, site_id=site_id, rows=as_json(rows))
 
 
 def _source(row: Row[Any]) -> Source:
     state = {name: getattr(row, name) for name in _STATE}
+    state["tracker"] = Tracker(**row.tracker)
     settings = SourceSettings.model_validate(row.settings)
     return Source(row.id, row.name, settings, row.version, **state)

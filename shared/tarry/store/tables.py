@@ -80,6 +80,9 @@ sources = table(
     due=Instant,
     has_positions=Boolean,
     silent=Boolean,
+    tracker=JSONB,
+    signals=ARRAY(Text),
+    recalibrated=Instant,
 )
 zones = table(
     "zones",

@@ -35,6 +35,9 @@ CREATE TABLE sources (
     due timestamptz,
     has_positions boolean NOT NULL DEFAULT false,
     silent boolean NOT NULL DEFAULT false,
+    tracker jsonb NOT NULL DEFAULT '{}',
+    signals text[] NOT NULL DEFAULT '{}',
+    recalibrated timestamptz NOT NULL DEFAULT 'epoch',
     UNIQUE (site_id, name)
 ) WITH (fillfactor = 30);
 

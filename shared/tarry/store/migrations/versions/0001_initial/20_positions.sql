@@ -20,3 +20,13 @@ CREATE TABLE positions (
 );
 -- The neighbours of a late position, and a rebuild's walk. Repeats are found before the insert.
 CREATE INDEX ON positions (track_id, time);
+
+-- What trackers say of a track besides its positions. They are few, so they can afford a key that
+-- finds repeats, and one that erases them with their track.
+CREATE TABLE signals (
+    track_id bigint NOT NULL REFERENCES tracks ON DELETE CASCADE,
+    time timestamptz NOT NULL,
+    kind text COLLATE "C" NOT NULL,
+    successor text COLLATE "C" NOT NULL,  -- Empty, but for a rename.
+    PRIMARY KEY (track_id, time, kind, successor)
+);
