@@ -1,6 +1,7 @@
 """Who may call what."""
 
 import re
+from base64 import b64encode
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -38,6 +39,10 @@ def filled(path, **values):
     return re.sub(r"{(\w+)}", value, path)
 
 
+def basic(credentials):
+    return f"Basic {b64encode(credentials).decode()}"
+
+
 @pytest.mark.parametrize("authorization", [None, "Bearer guess", "Basic key-of-the-tests"])
 def test_no_route_answers_without_a_valid_key(http, routes, authorization):
     for method, path in routes:
@@ -48,6 +53,21 @@ def test_no_route_answers_without_a_valid_key(http, routes, authorization):
         response = http.send(request)
         assert "Bearer KEY" in refused(response, 401)
         assert response.headers["WWW-Authenticate"] == "Bearer"
+
+
+@pytest.mark.parametrize("credentials", [b"key-of-the-tests", b"key-of-the-tests:", b"a:\xff"])
+def test_only_a_basic_password_is_taken_for_a_key(http, credentials):
+    refused(http.get("/v1/sites", headers={"Authorization": basic(credentials)}), 401)
+
+
+@pytest.mark.parametrize("mark", [{"Origin": "null"}, {"Sec-Fetch-Site": "cross-site"}])
+def test_a_basic_password_changes_things_unless_a_browser_sends_it(http, site, mark):
+    path, auth = f"{site.path}/alerts/test", ("anyone", "key-of-the-tests")
+    assert "Bearer" in refused(http.post(path, auth=auth, headers=mark), 403)
+    assert ok(http.get(f"{site.path}/alerts", auth=auth, headers=mark))["items"] == []
+    ok(http.post(path, auth=auth))
+    ok(http.post(path, headers=mark))
+    assert len(site.feed()) == 2
 
 
 @pytest.mark.parametrize("scope", SCOPES[:3])

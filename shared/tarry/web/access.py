@@ -1,14 +1,17 @@
 """Who is calling, and what they may do."""
 
 import asyncio
+import base64
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from fastapi import Depends, HTTPException, Request
 from sqlalchemy import Engine
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
 
 from tarry.store import keys
 
@@ -43,15 +46,15 @@ class Keyring:
         self._asking: dict[bytes, asyncio.Task[Caller | None]] = {}
 
     async def caller(self, authorization: str) -> Caller:
-        scheme, _, key = authorization.partition(" ")
-        if scheme.lower() == "bearer":
-            digest = keys.digest(key.strip())
+        if key := _key_in(authorization):
+            digest = keys.digest(key)
             expires, caller = self._callers.get(digest, (0.0, None))
             if expires < time.monotonic():
                 caller = await asyncio.shield(self._asking.get(digest) or self._ask(digest))
             if caller:
                 return caller
-        detail = "Send a valid key, as `Authorization: Bearer KEY`."
+        detail = "Send a valid key, as `Authorization: Bearer KEY` or as a Basic password."
+        # Asked for Basic, a browser would prompt for the key and then send it unbidden.
         raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 
     def _ask(self, digest: bytes) -> asyncio.Task[Caller | None]:
@@ -72,6 +75,26 @@ class Keyring:
         caller = Caller(row.name, frozenset(row.scopes), sites, row.source)
         self._callers[digest] = (time.monotonic() + _REMEMBERED_S, caller)
         return caller
+
+
+def _key_in(authorization: str) -> str | None:
+    scheme, _, credentials = authorization.partition(" ")
+    if scheme.lower() == "bearer":
+        return credentials.strip()
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            return base64.b64decode(credentials).partition(b":")[2].decode()
+    return None
+
+
+def refuse_forgery(method: str, headers: Headers) -> None:
+    """A browser adds a Basic password that it remembers to any page's request, but never a Bearer.
+
+    It also marks each request that could change something, and no page can take the mark off.
+    """
+    is_basic = headers.get("authorization", "").lower().startswith("basic ")
+    if is_basic and method not in ("GET", "HEAD") and {"origin", "sec-fetch-site"} & set(headers):
+        raise HTTPException(403, "From a browser, send the key as `Authorization: Bearer KEY`.")
 
 
 def _with_scope(scope: Scope) -> Callable[[Request], Awaitable[Caller]]:

@@ -7,7 +7,8 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tarry.store.database import UNAVAILABLE
-from tarry.web.access import Keyring
+from tarry.web.access import Keyring, refuse_forgery
+from tarry.web.encodings import Unpacker, is_gzipped, without_encoding
 from tarry.web.problems import RETRY_SOON, answer
 
 MAX_BODY_BYTES = 16 << 20
@@ -18,7 +19,7 @@ MAX_PAUSE_S = 30.0
 _BYTES_A_REQUEST = 16 << 10
 """What even an empty request is taken to cost, so that their number is bounded too."""
 
-_TOO_LARGE = f"The body is larger than {MAX_BODY_BYTES >> 20} MiB. Send it in parts."
+_TOO_LARGE = f"The body is larger than {MAX_BODY_BYTES >> 20} MiB, once unpacked. Send it in parts."
 _STALLED = "The body stopped arriving. Send the request again."
 _BUSY = "Too many requests are waiting. Send this one again."
 
@@ -34,6 +35,7 @@ class Gate:
         headers = Headers(scope=scope)
         held = received = 0
         more_body = True
+        unpacker: Unpacker | None = None
 
         def hold(size: int) -> None:
             nonlocal held
@@ -55,12 +57,25 @@ class Gate:
             more_body = message.get("more_body", False)
             received += len(message.get("body", b""))
             hold(received)
+            if unpacker:
+                return {**message, "body": await unpacked(unpacker, message.get("body", b""))}
             return message
+
+        async def unpacked(unpacker: Unpacker, packed: bytes) -> bytes:
+            pieces = []
+            for piece in unpacker.unpack(packed, is_last=not more_body):
+                hold(unpacker.size)
+                pieces.append(piece)
+                await asyncio.sleep(0)  # A few bytes can be much work, and others are waiting.
+            return b"".join(pieces)
 
         try:
             try:
                 scope["user"] = await self._keyring.caller(headers.get("authorization", ""))
+                refuse_forgery(scope["method"], headers)
                 hold(int(headers.get("content-length", 0)))
+                if is_gzipped(headers):
+                    unpacker, scope["headers"] = Unpacker(), without_encoding(headers)
             except (HTTPException, *UNAVAILABLE) as refusal:
                 return await answer(refusal)(scope, receive, send)
             await self._app(scope, counted, send)
