@@ -1,16 +1,56 @@
 """Alerts as they stand now. The feed has how they got there."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Row, cast, select, tuple_
-from sqlalchemy.dialects.postgresql import JSONB, insert
+from sqlalchemy import Connection, Integer, Row, Text, Uuid, cast, select, tuple_
 
 from tarry.domain.alerts import Alert
 from tarry.domain.incidents import Finding
 from tarry.domain.times import Micros, Span
-from tarry.store.tables import alerts, episodes, sites
+from tarry.store.database import as_json, run
+from tarry.store.tables import Instant, alerts, episodes, sites, table
+
+alert_rules = table(
+    "alert_rules", alert_id=Uuid(as_uuid=False), time=Instant, site_id=Integer, rule=Text
+)
+
+_FINDING = msgspec.json.Decoder(Finding)
+_ALERTS = select(
+    cast(alerts.c.id, Text),
+    cast(alerts.c.finding, Text),
+    alerts.c.status,
+    alerts.c.verdict,
+    alerts.c.comment,
+)
+
+_SAVE = """
+    WITH changed AS (
+        SELECT *, instant((finding->>'time')::bigint) AS time
+        FROM json_to_recordset(%(alerts)s::json)
+             AS _ (id uuid, finding json, status text, verdict bool, comment text)),
+    saved AS (
+        INSERT INTO alerts (id, site_id, time, zone, rule, severity, status, verdict, comment,
+                            finding)
+        SELECT id, %(site)s::int, time, finding->>'zone', finding->>'rule', finding->>'severity',
+               status, verdict, comment, finding
+        FROM changed
+        ON CONFLICT (id) DO UPDATE
+        SET (time, zone, rule, severity, status, verdict, comment, finding) = (
+            excluded.time, excluded.zone, excluded.rule, excluded.severity, excluded.status,
+            excluded.verdict, excluded.comment, excluded.finding)),
+    tripped AS (
+        SELECT id, time, finding->>'rule' AS rule FROM changed
+        UNION SELECT id, time, json_array_elements_text(finding->'rules') FROM changed),
+    dropped AS (
+        DELETE FROM alert_rules
+        WHERE alert_id = ANY (ARRAY(SELECT id FROM changed))
+          AND (alert_id, rule) NOT IN (SELECT id, rule FROM tripped))
+    INSERT INTO alert_rules SELECT id, time, %(site)s::int, rule FROM tripped
+    ON CONFLICT (alert_id, rule) DO UPDATE SET time = excluded.time
+    WHERE alert_rules.time <> excluded.time
+"""
 
 
 class Filter(NamedTuple):
@@ -22,7 +62,7 @@ class Filter(NamedTuple):
 
 
 def get(db: Connection, ids: Collection[str]) -> dict[str, Alert]:
-    return {row.id: _alert(row) for row in db.execute(select(alerts).where(alerts.c.id.in_(ids)))}
+    return {each.id: each for each in _alerts(db.execute(_ALERTS.where(alerts.c.id.in_(ids))))}
 
 
 def site_of(db: Connection, alert_id: str) -> str | None:
@@ -35,35 +75,22 @@ def page(
     db: Connection, site_id: int, wanted: Filter, after: tuple[Micros, str] | None, limit: int
 ) -> list[Alert]:
     """Newest first."""
-    start, end = wanted.span
-    query = select(alerts).where(
-        alerts.c.site_id == site_id, alerts.c.time >= start, alerts.c.time < end
-    )
+    query, (site, time, id_) = _ALERTS, alerts.c["site_id", "time", "id"]
+    if wanted.rule:
+        site, time, id_ = alert_rules.c["site_id", "time", "alert_id"]
+        query = query.join(alert_rules, id_ == alerts.c.id).where(alert_rules.c.rule == wanted.rule)
+    query = query.where(site == site_id, time >= wanted.span[0], time < wanted.span[1])
     for name in ("zone", "status", "severity"):
         if (value := getattr(wanted, name)) is not None:
-            query = query.where(alerts.c[name] == value)
-    if wanted.rule:
-        tripped = cast(alerts.c.finding, JSONB)["rules"].has_key(wanted.rule)
-        query = query.where((alerts.c.rule == wanted.rule) | tripped)
+            query = query.where(alerts.c.site_id == site_id, alerts.c[name] == value)
     if after:
-        query = query.where(tuple_(alerts.c.time, alerts.c.id) < after)
-    query = query.order_by(alerts.c.time.desc(), alerts.c.id.desc()).limit(limit)
-    return [_alert(row) for row in db.execute(query)]
+        query = query.where(tuple_(time, id_) < after)
+    return _alerts(db.execute(query.order_by(time.desc(), id_.desc()).limit(limit)).all())
 
 
 def save(db: Connection, site_id: int, changed: Collection[Alert]) -> None:
-    rows = [
-        {
-            **msgspec.structs.asdict(alert),
-            "site_id": site_id,
-            **{name: getattr(alert.finding, name) for name in ("time", "zone", "rule", "severity")},
-        }
-        for alert in changed
-    ]
-    statement = insert(alerts)
-    db.execute(
-        statement.on_conflict_do_update(index_elements=["id"], set_=dict(statement.excluded)), rows
-    )
+    """Of two states of one alert, the later stands."""
+    run(db, _SAVE, site=site_id, alerts=as_json(list({each.id: each for each in changed}.values())))
 
 
 def verdicts(db: Connection, zone_id: int, span: Span) -> list[Row[Any]]:
@@ -77,7 +104,5 @@ def verdicts(db: Connection, zone_id: int, span: Span) -> list[Row[Any]]:
     return list(db.execute(query))
 
 
-def _alert(row: Row[Any]) -> Alert:
-    return Alert(
-        row.id, msgspec.convert(row.finding, Finding), row.status, row.verdict, row.comment
-    )
+def _alerts(rows: Iterable[Iterable[Any]]) -> list[Alert]:
+    return [Alert(id_, _FINDING.decode(finding), *triage) for id_, finding, *triage in rows]

@@ -55,7 +55,7 @@ def publish(db: Connection, site_id: int, site: str, records: Sequence[Record]) 
     too, even if the clock is set back, so any time is one place in the feed.
     """
     if records:
-        alerts.save(db, site_id, {record.alert.id: record.alert for record in records}.values())
+        alerts.save(db, site_id, [record.alert for record in records])
         take(db, Lock.FEED)
         run(db, _APPEND, site=site, records=as_json(records))
 

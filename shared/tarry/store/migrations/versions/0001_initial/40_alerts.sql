@@ -14,6 +14,21 @@ CREATE TABLE alerts (
 );
 -- Listing a site's alerts, newest first.
 CREATE INDEX ON alerts (site_id, time, id);
+-- The same under each filter.
+CREATE INDEX ON alerts (site_id, zone, time, id);
+CREATE INDEX ON alerts (site_id, status, time, id);
+CREATE INDEX ON alerts (site_id, severity, time, id);
+
+-- Each rule that an alert has tripped. An index on an array would not give them in order of time.
+CREATE TABLE alert_rules (
+    alert_id uuid NOT NULL REFERENCES alerts ON DELETE CASCADE,
+    time timestamptz NOT NULL,
+    site_id integer NOT NULL,
+    rule text NOT NULL,
+    PRIMARY KEY (alert_id, rule)
+);
+-- Listing a rule's alerts, newest first.
+CREATE INDEX ON alert_rules (site_id, rule, time, alert_id);
 
 CREATE TABLE episodes (
     id uuid PRIMARY KEY,
