@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 from uuid import UUID, uuid4
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Body, Query, Response
 from msgspec.structs import replace
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
@@ -18,9 +18,11 @@ from tarry.domain.times import to_datetime
 from tarry.projection.writer import Writer
 from tarry.store import alerts, episodes
 from tarry.web.access import Admin, Caller, Operator, Reader
+from tarry.web.exports import AS_CSV, ListFormat
 from tarry.web.paging import Id, Instant, Page, Paged
 from tarry.web.parameters import Between, RuleName, Sites, SlugInPath
 from tarry.web.records import AlertView, alert_fields
+from tarry_alerting import export
 
 router = APIRouter(tags=["alerts"])
 
@@ -49,7 +51,7 @@ class AlertDetail(AlertView):
     episodes: list[EpisodeView] = Field(description="As far as each has got by now.")
 
 
-@router.get("/sites/{site}/alerts")
+@router.get("/sites/{site}/alerts", response_model=Page[AlertView], responses=AS_CSV)
 def list_alerts(
     site: SlugInPath,
     caller: Reader,
@@ -60,9 +62,12 @@ def list_alerts(
     rule: Annotated[RuleName | None, Query(description="Any of its `rules`.")] = None,
     status: Status | None = None,
     severity: Severity | None = None,
-) -> Page[AlertView]:
+    format: ListFormat = "json",
+) -> Page[AlertView] | Response:
     """Newest first."""
     wanted = alerts.Filter(span, zone, rule, status, severity)
+    if format == "csv":
+        return export.as_csv(sites, sites.current(site), wanted)
     with sites.engine.begin() as db:
         after = paging.after(tuple[Instant, Id])
         found = alerts.page(db, sites.site(db, site).id, wanted, after, paging.fetch)

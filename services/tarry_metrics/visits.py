@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from tarry.domain.settings import Slug
@@ -12,8 +12,10 @@ from tarry.domain.times import to_datetime
 from tarry.domain.visits import Kind, Visit
 from tarry.store import sources, visits
 from tarry.web.access import Reader
+from tarry.web.exports import AS_CSV, ListFormat
 from tarry.web.paging import Instant, Number, Page, Paged
 from tarry.web.parameters import Between, Class, Sites, SlugInPath
+from tarry_metrics import visits_export
 
 router = APIRouter(tags=["metrics"])
 
@@ -34,7 +36,7 @@ class VisitView(BaseModel):
     lost: bool = Field(description="Whether it ended without anyone being seen to leave.")
 
 
-@router.get("/sites/{site}/visits")
+@router.get("/sites/{site}/visits", response_model=Page[VisitView], responses=AS_CSV)
 def list_visits(
     site: SlugInPath,
     caller: Reader,
@@ -43,8 +45,11 @@ def list_visits(
     paging: Paged,
     zone: Slug | None = None,
     class_: Class = None,
-) -> Page[VisitView]:
+    format: ListFormat = "json",
+) -> Page[VisitView] | Response:
     """Those that start between `from` and `to`, in order of their start."""
+    if format == "csv":
+        return visits_export.as_csv(sites, sites.current(site), zone, span, class_)
     with sites.engine.begin() as db:
         found = sites.site(db, site)
         zone_ids = [found.zone(zone).id] if zone else list(found.zones_by_id)
