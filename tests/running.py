@@ -61,6 +61,8 @@ class Running:
     database_url: str
     environment: dict
     url: str = ""
+    hook_socket: socket.socket | None = None
+    """The only place that webhooks may go to, below `/hooks`. A test may serve on it."""
 
     def serve(self, service, name=None):
         """Start a service on a port of its own, and return its URL."""
@@ -79,10 +81,11 @@ class Running:
 @contextmanager
 def run_tarry(directory, database_url, broker_url):
     environment = {"TARRY_DATABASE_URL": database_url, "TARRY_BROKER_URL": broker_url}
-    with Supervisor(directory) as supervisor:
+    with Supervisor(directory) as supervisor, socket.create_server(("127.0.0.1", 0)) as hooks:
+        environment["TARRY_WEBHOOK_TARGETS"] = f"http://127.0.0.1:{hooks.getsockname()[1]}/hooks"
         with_key = environment | {"TARRY_ADMIN_KEY": ADMIN_KEY}
         supervisor.run(Child("migrate", [*TARRY, "migrate"], with_key))
         supervisor.start(Child("worker", [*TARRY, "worker"], environment))
-        running = Running(supervisor, directory, database_url, environment)
+        running = Running(supervisor, directory, database_url, environment, hook_socket=hooks)
         running.url = running.serve("all", "api")
         yield running

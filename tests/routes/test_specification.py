@@ -56,6 +56,8 @@ def test_every_example_is_accepted(http, site, places):
     for method, path, media_type, examples in bodies():
         if "/movement/" in path:  # It needs a trained scene, so tests/movement sends its example.
             continue
+        if path == "/v1/webhooks":  # It needs a receiver, so tests/outputs sends its example.
+            continue
         for example in examples:
             content = example if isinstance(example, str) else json.dumps(example)
             headers = {"Content-Type": media_type}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 
+from psycopg import AsyncConnection
 from sqlalchemy import Connection
 
 from tarry.store.database import run
@@ -14,6 +15,7 @@ class Lock(IntEnum):
     FEED = 0x7A22_0002
     AGGREGATES = 0x7A22_0003
     JOBS = 0x7A22_0004
+    WEBHOOKS = 0x7A22_0010
 
 
 def take(db: Connection, lock: Lock) -> None:
@@ -36,3 +38,15 @@ def attempt(db: Connection, lock: Lock, key: int = 0) -> Iterator[bool]:
     finally:
         if held and not db.invalidated:
             call("pg_advisory_unlock")
+
+
+async def lead(connection: AsyncConnection, lock: Lock) -> bool:
+    """Take the lock if it is free, for as long as the connection lives and is used.
+
+    A holder that is frozen stops using it, so the server hangs up on it and frees the lock.
+    """
+    sql = (
+        "SELECT pg_try_advisory_lock(%s::int, 0), set_config('idle_session_timeout', '10s', false)"
+    )
+    found = await connection.execute(sql, [lock.value])
+    return bool((await found.fetchall())[0][0])

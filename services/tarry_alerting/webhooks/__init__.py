@@ -1,0 +1,1 @@
+"""Webhooks: the feed, pushed to receivers that the operator allows."""

@@ -1,0 +1,96 @@
+"""Webhooks. With `within`, a search finds only those that reach no other site."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from psycopg import AsyncConnection
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    Boolean,
+    Connection,
+    Integer,
+    Select,
+    Text,
+    Uuid,
+    delete,
+    insert,
+    select,
+)
+
+from tarry.domain.times import Micros
+from tarry.store import feed
+from tarry.store.tables import Instant, table
+
+webhooks = table(
+    "webhooks",
+    id=Uuid(as_uuid=False),
+    url=Text,
+    format=Text,
+    envelope=Boolean,
+    sites=ARRAY(Text),
+    secret=Text,
+    base=Text,
+    actor=Text,
+    created_at=Instant,
+    after=BigInteger,
+    disabled=Boolean,
+    failures=Integer,
+    retry_at=Instant,
+    delivered_at=Instant,
+    failed_at=Instant,
+    error=Text,
+)
+
+
+class Webhook(NamedTuple):
+    id: str
+    url: str
+    format: str
+    envelope: bool
+    sites: list[str] | None
+    secret: str
+    base: str
+    actor: str
+    created_at: Micros
+    after: int
+    disabled: bool
+    failures: int
+    retry_at: Micros | None
+    delivered_at: Micros | None
+    failed_at: Micros | None
+    error: str | None
+
+
+def add(db: Connection, **columns: object) -> Webhook:
+    feed.wake_readers(db)
+    return Webhook._make(db.execute(insert(webhooks).values(columns).returning(webhooks)).one())
+
+
+def get(db: Connection, id_: str, within: Sequence[str] | None = None) -> Webhook | None:
+    row = db.execute(_reaching_only(within).where(webhooks.c.id == id_)).first()
+    return Webhook(*row) if row else None
+
+
+def page(
+    db: Connection, within: Sequence[str] | None, after: str | None, limit: int
+) -> list[Webhook]:
+    query = _reaching_only(within).order_by(webhooks.c.id).limit(limit)
+    return [
+        Webhook(*row) for row in db.execute(query.where(webhooks.c.id > after) if after else query)
+    ]
+
+
+def _reaching_only(sites: Sequence[str] | None) -> Select[*tuple[Any, ...]]:
+    query = select(webhooks)
+    return query if sites is None else query.where(webhooks.c.sites.op("<@")(list(sites)))
+
+
+async def active_ids(connection: AsyncConnection) -> set[str]:
+    found = await connection.execute("SELECT id::text FROM webhooks WHERE NOT disabled")
+    return {id_ for (id_,) in await found.fetchall()}
+
+
+def remove(db: Connection, id_: str) -> None:
+    db.execute(delete(webhooks).where(webhooks.c.id == id_))
+    feed.wake_readers(db)
