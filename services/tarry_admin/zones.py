@@ -10,7 +10,7 @@ from tarry.domain.errors import Conflict, Invalid, TooLarge
 from tarry.domain.sites import Site
 from tarry.domain.zones import Zone, ZoneSettings
 from tarry.projection.writer import Write
-from tarry.store import models, visits
+from tarry.store import models, readers, visits
 from tarry.store import sites as store
 from tarry.web.access import Admin, Reader
 from tarry.web.paging import Page, Paged
@@ -69,7 +69,7 @@ def read_zone(site: SlugInPath, zone: SlugInPath, caller: Reader, sites: Sites) 
 
 @router.delete("/{zone}", status_code=204)
 def delete_zone(site: SlugInPath, zone: SlugInPath, caller: Admin, sites: Sites) -> None:
-    """Its visits and rules go with it. Its alerts stay, and so do the events in the log."""
+    """Its visits, rules and readers go with it. Its alerts stay, and so do the log's events."""
     with sites.writing(site) as write:
         store.delete_zone(write.db, write.site, write.site.zone(zone), caller.name)
         for rule in write.site.rules.values():
@@ -77,7 +77,11 @@ def delete_zone(site: SlugInPath, zone: SlugInPath, caller: Admin, sites: Sites)
                 models.forget(write.db, write.site.id, rule.name)
                 if not rule.automatic:
                     store.delete_rule(write.db, write.site, rule.name, caller.name)
-        write.reconfigure()
+        for reader in write.site.readers.values():
+            if reader.settings.zone == zone:
+                readers.remove(write.db, write.site, reader.name, caller.name)
+        # Entries to it no longer end stays in the rest of its group.
+        write.reconfigure(rebuild=bool(write.site.zones[zone].settings.group))
 
 
 def _check(write: Write, zone: Zone) -> None:

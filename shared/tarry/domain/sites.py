@@ -15,13 +15,16 @@ from tarry.domain.calibrated.defaults import DEFAULT_BUDGET, DEFAULT_RULES
 from tarry.domain.episodes import Versions
 from tarry.domain.errors import Conflict, Invalid, NotFound
 from tarry.domain.metrics import WindowSettings
+from tarry.domain.names import Names
 from tarry.domain.plan import Plan
+from tarry.domain.readers import CardReader, plainly
 from tarry.domain.rules import RuleSettings
 from tarry.domain.rules.detector import Context, Detector
 from tarry.domain.rules.key_metrics import BaselineRule, Model
 from tarry.domain.rules.movement import Movement, MovementRule
 from tarry.domain.scenes import Scenes
 from tarry.domain.settings import Settings
+from tarry.domain.stays import EventType
 from tarry.domain.times import Micros
 from tarry.domain.zones import Zone
 
@@ -40,8 +43,11 @@ def _known(timezone: str) -> str:
     return timezone
 
 
+Timezone = Annotated[str, AfterValidator(_known)]
+
+
 class SiteSettings(Settings):
-    timezone: Annotated[str, AfterValidator(_known)] = "UTC"
+    timezone: Timezone = "UTC"
     units: Literal["m", "px"] = Field("m", description="In pixels, y points down.")
     budget: float = Field(
         DEFAULT_BUDGET, ge=0.001, le=100, description="False alerts per zone per week."
@@ -95,6 +101,7 @@ class Site:
     roster: Mapping[str, str] = field(default_factory=dict)
     summed_after: Micros = 0
     """The time of its newest event when it was last configured. Later windows keep their sums."""
+    readers: Mapping[str, CardReader] = field(default_factory=dict)
 
     def zone(self, name: str) -> Zone:
         if name not in self.zones:
@@ -105,6 +112,42 @@ class Site:
         if name not in self.rules:
             raise NotFound(f"Site {self.name} has no rule {name!r}.")
         return self.rules[name]
+
+    def reader(self, name: str) -> CardReader:
+        if name not in self.readers:
+            raise NotFound(f"Site {self.name} has no reader {name!r}.")
+        return self.readers[name]
+
+    def locate(
+        self, reader: str | None, zone: str | None, type_: EventType | None
+    ) -> tuple[Zone, EventType]:
+        """Where an event happened and what it was, from what its row says."""
+        if reader and (name := self._reader_names.find(reader)):
+            known = self.readers[name]
+            return self.zones[known.settings.zone], known.type_of(type_)
+        # A door that is named after its zone needs no mapping, if its events give the direction.
+        for spelled in (zone, reader):
+            if spelled and type_ and (name := self._zone_names.find(spelled)):
+                return self.zones[name], type_
+        if reader and not (zone and type_):
+            raise Invalid(f"reader: {self.name} has no reader {reader!r}")
+        raise Invalid(f"zone: {self.name} has no zone {zone!r}")
+
+    @cached_property
+    def _zone_names(self) -> Names:
+        return Names(self.zones)
+
+    @cached_property
+    def _reader_names(self) -> Names:
+        return Names(self.readers, plainly)
+
+    @cached_property
+    def groups(self) -> dict[str, list[Zone]]:
+        groups = defaultdict(list)
+        for zone in self.zones.values():
+            if zone.settings.group:
+                groups[zone.settings.group].append(zone)
+        return groups
 
     @cached_property
     def zones_by_id(self) -> dict[int, Zone]:

@@ -1,7 +1,7 @@
 """From one badge's events in one zone to its stays."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from itertools import groupby
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -11,6 +11,8 @@ from tarry.domain.times import Micros
 from tarry.domain.visits import Leg
 
 EventType = Literal["enter", "exit", "touch", "denied"]
+
+NO_TRACK = "missing, and only a touch may have none"
 
 
 class ZoneEvent(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -40,9 +42,20 @@ class Stay(NamedTuple):
     leg: Leg
 
 
-def fold_stays(inside: Stay | None, events: Iterable[ZoneEvent], max_stay: Micros) -> list[Stay]:
-    """The stays that events in order of time make, from one that is under way or from none."""
-    stays = []
+def fold_stays(
+    inside: Stay | None,
+    events: Iterable[ZoneEvent],
+    max_stay: Micros,
+    elsewhere: Iterable[Micros] = (),
+) -> list[Stay]:
+    """The stays that events make, from one that is under way or from none.
+
+    `elsewhere` holds times at which the badge entered another zone of this one's group.
+    """
+    stays, departures = [], set(elsewhere)
+    moments: dict[Micros, dict[EventType, ZoneEvent]] = defaultdict(dict)
+    for event in events:
+        moments[event.time][event.type] = event
     if inside:
         inside = Stay(inside.source_id, replace(inside.leg, last=inside.leg.start, next=None))
 
@@ -53,11 +66,11 @@ def fold_stays(inside: Stay | None, events: Iterable[ZoneEvent], max_stay: Micro
             stays.append(Stay(inside.source_id, replace(inside.leg, last=last, next=time)))
             inside = None
 
-    for time, together in groupby(events, key=lambda event: event.time):
-        by_type = {event.type: event for event in together}
+    for time in sorted({*moments, *departures}):
+        by_type = moments[time]
         if inside and time > inside.leg.start + max_stay:
             end(inside.leg.start + max_stay, seen_leaving=False)
-        if inside and by_type.pop("exit", None):
+        if inside and (by_type.pop("exit", None) or time in departures):
             end(time, seen_leaving=True)
         if enter := by_type.get("enter"):
             end(time, seen_leaving=False)

@@ -56,6 +56,9 @@ class ZoneSettings(Settings):
     max_stay: float = Field(
         86_400, ge=1, le=MAX_STAY_S, description="Seconds after which a badge's stay is lost."
     )
+    group: Slug | None = Field(
+        None, description="A badge that enters another zone of this group has left this one."
+    )
     learn: bool = Field(True, description="Whether the zone gets its four learned rules.")
     budget: float | None = Field(
         None, ge=0.001, le=100, description="False alerts a week. Default: the site's."

@@ -5,17 +5,20 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from tarry.domain.errors import Invalid
 from tarry.domain.rejections import Rejection
 from tarry.domain.sources import MAX_AHEAD
-from tarry.domain.stays import Stay, ZoneEvent, fold_stays
+from tarry.domain.stays import NO_TRACK, Stay, ZoneEvent, fold_stays
 from tarry.domain.times import Micros
-from tarry.domain.visits import Kind, Leg, assemble
+from tarry.domain.visits import Kind, Leg, Visit, assemble
+from tarry.projection import groups
 from tarry.projection.receipts import Delivery, Receipt, too_far_ahead
 from tarry.projection.writer import Write
 from tarry.store import events, tracks, visits
 from tarry.store.events import Badge
 
 _CONFLICT = "conflict: this event is stored with another class"
+_COLUMNS = ("row", "track", "time", "class", "zone", "type")
 
 
 def take_events(write: Write, deliveries: Sequence[Delivery], history: bool) -> list[Receipt]:
@@ -24,7 +27,8 @@ def take_events(write: Write, deliveries: Sequence[Delivery], history: bool) -> 
     arrived = _check(write, deliveries, receipts, history)
     if not arrived:
         return receipts
-    badges = _badges(event for event, _, _ in arrived)
+    offered = [event for event, _, _ in arrived]
+    badges = _badges(offered, groups.left_behind(write.db, write.site, offered))
     horizons = events.horizons(write.db, badges)
     known = {event.key: event for event in events.of_badges(write.db, badges, horizons)}
 
@@ -55,19 +59,24 @@ def _check(
     site, usable = write.site, []
     for delivery, receipt in zip(deliveries, receipts, strict=True):
         source = write.source(delivery.source, live=not history)
-        columns = (
-            delivery.rows[name] for name in ("row", "track", "time", "class", "zone", "type")
-        )
-        for row, track, time, class_, zone, type_ in zip(
-            *(c.to_list() for c in columns), strict=True
+        rows = delivery.rows
+        readers = rows["reader"].to_list() if "reader" in rows.columns else [None] * rows.height
+        columns = (rows[name].to_list() for name in _COLUMNS)
+        for reader, row, track, time, class_, place, reported in zip(
+            readers, *columns, strict=True
         ):
-            if zone not in site.zones:
-                receipt.rejected.append(Rejection(row, f"zone: {site.name} has no zone {zone!r}"))
+            try:
+                zone, type_ = site.locate(reader, place, reported)
+            except Invalid as unknown:
+                receipt.rejected.append(Rejection(row, str(unknown)))
+                continue
+            if not track and type_ != "touch":
+                receipt.rejected.append(Rejection(row, f"track: {NO_TRACK}"))
             elif time > write.now + MAX_AHEAD:
                 receipt.rejected.append(too_far_ahead(row, time))
             else:
                 rest = (time, type_, source.id, class_, history)
-                usable.append((site.zones[zone].id, track, rest, row, receipt))
+                usable.append((zone.id, track, rest, row, receipt))
     if not usable:
         return []
     names = dict.fromkeys(each[1] for each in usable)
@@ -78,8 +87,8 @@ def _check(
     ]
 
 
-def _badges(arrived: Iterable[ZoneEvent]) -> list[Badge]:
-    times = defaultdict(list)
+def _badges(arrived: Iterable[ZoneEvent], others: Iterable[Badge]) -> list[Badge]:
+    times = defaultdict(list, {badge[:2]: [badge.first, badge.last] for badge in others})
     for event in arrived:
         times[event.zone_id, event.track_id].append(event.time)
     return [Badge(*key, min(each), max(each)) for key, each in times.items()]
@@ -106,12 +115,13 @@ def project_events(
     for visit in visits.of_badges(write.db, badges, reaches):
         stored[visit.key[:2]].append(visit)
 
-    for badge, horizon in zip(badges, horizons, strict=True):
+    begun = [_under_way(stored[badge[:2]], badge.first) for badge in badges]
+    starts = [visit.key[:3] for visit in begun if visit]
+    starts += (e.key[:3] for own in by_badge.values() for e in own if e.type == "enter")
+    departures = groups.departures(write.db, site, starts)
+
+    for badge, horizon, under_way in zip(badges, horizons, begun, strict=True):
         zone, own = site.zones_by_id[badge.zone_id], by_badge[badge[:2]]
-        earlier = [visit for visit in stored[badge[:2]] if visit.start < badge.first]
-        under_way = max(earlier, key=lambda visit: visit.start, default=None)
-        if under_way and not under_way.open and under_way.until < badge.first:
-            under_way = None
         replaced = {
             visit.key: visit
             for visit in stored[badge[:2]]
@@ -119,8 +129,9 @@ def project_events(
         }
         inside = Stay(under_way.source_id, under_way.legs[0]) if under_way else None
         passages = (event for event in own if event.type in ("enter", "exit"))
+        stays = fold_stays(inside, passages, zone.max_stay, departures.get(badge[:2], ()))
         derived: list[tuple[Kind, int, Leg]] = [
-            *(("stay", *stay) for stay in fold_stays(inside, passages, zone.max_stay)),
+            *(("stay", *stay) for stay in stays),
             *(("touch", event.source_id, event.leg()) for event in own if event.type == "touch"),
         ]
         for kind, source_id, leg in derived:
@@ -132,3 +143,8 @@ def project_events(
                 ledger.put(old, write.kept_or_settled(old, visit), live)
         for old in replaced.values():
             ledger.put(old, None, live)
+
+
+def _under_way(stored: Iterable[Visit], time: Micros) -> Visit | None:
+    last = max((v for v in stored if v.start < time), key=lambda v: v.start, default=None)
+    return last if last and (last.open or last.until >= time) else None

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Row, func, insert, select
 
 from tarry.store.tables import changes
 
-Kind = Literal["site", "zone", "source", "rule", "roster", "model", "rollback", "naming"]
+Kind = Literal["site", "zone", "source", "reader", "rule", "roster", "model", "rollback", "naming"]
 
 
 def record(db: Connection, site: str, kind: Kind, name: str, settings: object, actor: str) -> int:

@@ -7,10 +7,16 @@ from sqlalchemy import Connection
 
 from tarry.domain.stays import ZoneEvent
 from tarry.domain.times import FOREVER, Micros, Span, to_datetime
-from tarry.store.database import arrays, driver, run
+from tarry.domain.zones import Zone
+from tarry.store.database import array, arrays, driver, run
 
 _COLUMNS = """zone_id, track_id, (SELECT name FROM tracks WHERE id = track_id), micros(time), type,
               source_id, class, history"""
+
+# The `+ 0` keeps the planner off the indexes that start with a zone, which suit one zone only.
+_ENTRIES = """zone_events WHERE track_id = track AND type = 'enter'
+              AND zone_id + 0 = ANY(%(group)s::int[])
+              AND time BETWEEN %(earliest)s AND %(latest)s"""
 
 
 class Badge(NamedTuple):
@@ -75,6 +81,56 @@ def of_badges(db: Connection, badges: Sequence[Badge], until: Sequence[Micros]) 
         earliest=to_datetime(min(badge.first for badge in badges)),
     )
     return [ZoneEvent(*row) for row in rows]
+
+
+def entered(
+    db: Connection, group: Sequence[Zone], spans: Sequence[tuple[int, Micros, Micros]]
+) -> list[Badge]:
+    """The zones of a group that each badge entered in its span, or last before it."""
+    rows = run(
+        db,
+        f"""SELECT zone_id, track, first, last
+            FROM unnest(%(track)s::bigint[], %(first)s::bigint[], %(last)s::bigint[])
+                 AS _ (track, first, last),
+            LATERAL (
+                SELECT coalesce((SELECT time FROM {_ENTRIES} AND time < instant(first)
+                                   AND time >= instant(first - %(longest)s::bigint)
+                                 ORDER BY time DESC LIMIT 1), instant(first)) AS since
+                OFFSET 0) AS before,
+            LATERAL (SELECT DISTINCT zone_id FROM {_ENTRIES}
+                       AND time BETWEEN since AND instant(last)) AS found""",
+        **arrays(spans, "track", "first", "last"),
+        **_of_group(group, min(span[1] for span in spans), max(span[2] for span in spans)),
+    )
+    return [Badge(*row) for row in rows]
+
+
+def next_entries(
+    db: Connection, group: Sequence[Zone], starts: Sequence[tuple[int, int, Micros]]
+) -> list[tuple[int, int, Micros]]:
+    """For a zone, a badge and a time: the same two, and its next entry elsewhere in the group."""
+    times = [start[2] for start in starts]
+    return run(
+        db,
+        f"""SELECT zone, track, micros(time)
+            FROM unnest(%(zone)s::int[], %(track)s::bigint[], %(start)s::bigint[])
+                 AS _ (zone, track, start),
+            LATERAL (SELECT time FROM {_ENTRIES} AND zone_id <> zone AND time > instant(start)
+                       AND time <= instant(start + %(longest)s::bigint)
+                     ORDER BY time LIMIT 1) AS found""",
+        **arrays(starts, "zone", "track", "start"),
+        **_of_group(group, min(times), max(times)),
+    ).fetchall()
+
+
+def _of_group(group: Sequence[Zone], first: Micros, last: Micros) -> dict[str, object]:
+    longest = max(zone.max_stay for zone in group)
+    return {
+        "group": array(zone.id for zone in group),
+        "longest": longest,
+        "earliest": to_datetime(first - longest),
+        "latest": to_datetime(last + longest),
+    }
 
 
 def in_zone(db: Connection, zone_id: int, span: Span) -> list[ZoneEvent]:

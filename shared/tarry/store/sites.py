@@ -1,4 +1,4 @@
-"""Sites and their zones, rules and rosters. Whoever changes one holds the site's lock."""
+"""Sites and their zones, readers, rules and rosters. Whoever changes one holds the site's lock."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,11 +7,12 @@ from pydantic import BaseModel, TypeAdapter
 from sqlalchemy import Connection, Row, Table, delete, insert, select, update
 from sqlalchemy.dialects.postgresql import insert as upsert
 
+from tarry.domain.readers import ReaderSettings
 from tarry.domain.rules import RuleSettings
 from tarry.domain.sites import Rule, Site, SiteSettings
 from tarry.domain.sources import Source, SourceSettings
 from tarry.domain.zones import Zone, ZoneSettings
-from tarry.store import changes, models, tracks, visits
+from tarry.store import changes, models, readers, tracks, visits
 from tarry.store.database import run
 from tarry.store.tables import rules, site_states, sites, sources, zones
 
@@ -40,6 +41,7 @@ def load(db: Connection, site_id: int, earlier: Site | None) -> Site:
         models=models.active(db, site_id, earlier.models if earlier else {}),
         roster=site.roster,
         summed_after=site.summed_after,
+        readers=readers.load(db, site_id, earlier.readers if earlier else {}),
     )
 
 
@@ -81,6 +83,10 @@ def put_zone(db: Connection, site: Site, name: str, settings: ZoneSettings, acto
 
 def put_source(db: Connection, site: Site, name: str, settings: SourceSettings, actor: str) -> int:
     return _put(db, site, sources, "source", name, settings, actor)
+
+
+def put_reader(db: Connection, site: Site, name: str, settings: ReaderSettings, actor: str) -> int:
+    return _put(db, site, readers.readers, "reader", name, settings, actor)
 
 
 def put_rule(db: Connection, site: Site, name: str, settings: RuleSettings, actor: str) -> int:

@@ -12,3 +12,5 @@ CREATE TABLE zone_events (
 CREATE INDEX ON zone_events (zone_id, track_id, time) WHERE type IN ('enter', 'exit');
 -- A zone's events around a moment, for the badge rules.
 CREATE INDEX ON zone_events (zone_id, time);
+-- Where a badge went before and after, among the zones of a group.
+CREATE INDEX ON zone_events (track_id, time) WHERE type = 'enter';
