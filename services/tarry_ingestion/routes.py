@@ -1,23 +1,25 @@
 """The two routes by which events come in."""
 
-from typing import Annotated, Any, Literal
+import asyncio
+import re
+from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
-from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
 from tarry.projection.events import take_events
 from tarry.projection.positions import take_positions
-from tarry.projection.receipts import Delivery
+from tarry.projection.receipts import Delivery, Receipt
 from tarry.projection.writer import Writer
 from tarry.web.access import Caller, Ingester
 from tarry.web.parameters import SlugInPath
+from tarry_ingestion import row_sources
 from tarry_ingestion.formats import (
     EVENTS,
     POSITIONS,
     Decoded,
     Layout,
-    Reading,
+    ReadingOptions,
     UnsupportedFormat,
     decode,
 )
@@ -29,9 +31,13 @@ _QUICK_BYTES = 1 << 20
 """JSON up to this size is decoded in less time than other requests would notice."""
 
 
-class Options(Posting):
-    date_order: Literal["dmy", "mdy"] | None = Field(None, description="For CSV: 03/04/2026.")
-    decimal_mark: Literal["point", "comma"] | None = Field(None, description="For CSV: 1,234.")
+_HEAD_BYTES = 2048
+_SOURCE_FIELD = re.compile(rb'"(?:source|camera|camera_id)"\s*:')
+_FOR_TABLES = tuple(ReadingOptions.model_fields)
+
+
+class Options(Posting, ReadingOptions):
+    pass
 
 
 def create_router(writer: Writer, grouper: Grouper) -> APIRouter:
@@ -57,22 +63,47 @@ def create_router(writer: Writer, grouper: Grouper) -> APIRouter:
     ) -> Response:
         source = options.source_for(caller)
         decoded = await read(site, options, request, layout)
-        receipt = await grouper.submit(site, take, options.history, Delivery(source, decoded.rows))
-        return reply(receipt, decoded.rejected)
+        rows = decoded.rows
+        if "source" not in rows.columns or rows.is_empty():
+            receipt = await grouper.submit(site, take, options.history, Delivery(source, rows))
+            return reply(receipt, decoded.rejected)
+
+        deliveries = await run_in_threadpool(row_sources.split, writer, site, rows, source)
+        for delivery in deliveries:
+            options.model_copy(update={"source": delivery.source}).source_for(caller)
+        receipts = await asyncio.gather(
+            *(grouper.submit(site, take, options.history, each) for each in deliveries)
+        )
+        total = Receipt(
+            sum(each.accepted for each in receipts),
+            sum(each.duplicates for each in receipts),
+            [rejection for each in receipts for rejection in each.rejected],
+        )
+        return reply(total, decoded.rejected)
 
     async def read(site: str, options: Options, request: Request, layout: Layout) -> Decoded:
         body = await request.body()
         media_type = request.headers.get("content-type", "application/json")
+        as_table = _is_foreign(body[:_HEAD_BYTES], options)
 
         def decoded(timezone: str) -> Decoded:
-            reading = Reading(timezone, options.date_order, options.decimal_mark)
+            reading = options.reading(timezone, json_as_table=as_table)
             try:
                 return decode(body, media_type, layout, reading)
             except UnsupportedFormat as unsupported:
                 raise HTTPException(415, str(unsupported)) from None
 
-        if "json" in media_type and len(body) <= _QUICK_BYTES:
+        if "json" in media_type and not as_table and len(body) <= _QUICK_BYTES:
             return decoded("UTC")  # Its times carry their offsets.
         return await run_in_threadpool(lambda: decoded(writer.current(site).settings.timezone))
 
     return router
+
+
+def _is_foreign(head: bytes, options: Options) -> bool:
+    """Whether JSON that starts so is to be read as a table, and not as Tarry's own."""
+    if any(getattr(options, name) for name in _FOR_TABLES):
+        return True
+    if not options.source and _SOURCE_FIELD.search(head):
+        return True
+    return b'"time"' not in head and b'"track"' not in head and b'":' in head

@@ -37,7 +37,11 @@ POSITIONS_BODY = _body(
     {"track": "101", "time": "2026-03-02T09:20:01+01:00", "x": 4.5, "y": -5},
 )
 EVENTS_BODY = _body(
-    {"zone": {"type": "string"}, "type": {"enum": list(get_args(EventType))}},
-    ["zone", "type"],
+    {
+        "zone": {"type": "string", "description": "Needed unless `reader` is given."},
+        "type": {"enum": list(get_args(EventType)), "description": "A reader may imply it."},
+        "reader": {"type": "string", "description": "The id of one of the site's readers."},
+    },
+    [],
     {"track": "101", "time": "2026-03-02T17:05:00+01:00", "zone": "server-room", "type": "enter"},
 )

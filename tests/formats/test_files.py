@@ -90,11 +90,13 @@ def test_a_file_without_rows_has_no_parts(read, name, text):
 @pytest.mark.parametrize(
     ("name", "content", "refusal", "cause"),
     [
-        ("a.xlsx", "", UnsupportedFormat, r"\.csv"),
+        ("a.pdf", "", UnsupportedFormat, r"\.csv"),
+        ("a.xlsx", "PK", Invalid, "Excel"),
+        ("a.parquet.gz", "PAR1", Invalid, "Parquet"),
         ("a.csv", "track,é".encode("utf-16"), Invalid, "UTF-8"),
         ("a.csv.GZ", "not packed", Invalid, "gzip"),
         ("a.csv.GZ", gzip.compress(b"track,time,x,y\n", mtime=0)[:-9], Invalid, "ended"),
-        ("a.json", '[{"who": 1}]', Invalid, "'who', but positions need"),
+        ("a.json", '[{"who": 1}]', Invalid, "positions need.*'who'"),
         ("a.jsonl", "hello", Invalid, "No JSON objects"),
     ],
 )

@@ -127,7 +127,7 @@ def test_twelve_am_is_midnight_and_epoch_fractions_are_exact():
 @pytest.mark.parametrize(
     ("written", "cause"),
     [
-        ("2026-10-25 02:30", "comes twice in Europe/Paris"),
+        ("2026-10-25 02:30", "--repeated-hour"),
         ("2026-03-29 02:30", "does not exist in Europe/Paris"),
         ("2026-03-14", "no time of day"),
         ("14 March 2026", "not a date and time"),
@@ -136,7 +136,7 @@ def test_twelve_am_is_midnight_and_epoch_fractions_are_exact():
         ("1.77349E+12", "rounded"),
         ("2026-03-14 25:00", "not a date and time"),
         ("2026-03-14 13:00 PM", "not a date and time"),
-        ("2026-03-14 13:00 CST", "not a date and time"),
+        ("2026-03-14 13:00 CST", "--timezone"),
         ("31/02/2026 13:00", "not a date and time"),
     ],
 )

@@ -3,7 +3,7 @@
 from tarry_ingestion.formats.checks import Decoded
 from tarry_ingestion.formats.decoding import MAX_ROWS, FilePart, decode, read_file
 from tarry_ingestion.formats.layouts import EVENTS, POSITIONS, Layout
-from tarry_ingestion.formats.reading import Reading
+from tarry_ingestion.formats.reading import Reading, ReadingOptions
 from tarry_ingestion.formats.registry import MEDIA_TYPES, UnsupportedFormat
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "FilePart",
     "Layout",
     "Reading",
+    "ReadingOptions",
     "UnsupportedFormat",
     "decode",
     "read_file",

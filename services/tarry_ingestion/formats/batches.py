@@ -31,9 +31,10 @@ class Batch:
     progress: float = 1.0
     faults: dict[int, str] = field(default_factory=dict)
     """Reasons by index in the batch. A row keeps its first: later ones follow from it."""
+    line_name: str = "line"
 
     def __len__(self) -> int:
-        return len(self.columns["time"])
+        return len(next(iter(self.columns.values())))
 
     def reject(self, name: str, where: pl.Series, cause: str, *, quote: bool = True) -> None:
         if not where.any():
@@ -45,4 +46,4 @@ class Batch:
 
     def reason(self, index: int) -> str:
         fault = self.faults[index]
-        return fault if self.lines is None else f"line {self.lines[index]}: {fault}"
+        return fault if self.lines is None else f"{self.line_name} {self.lines[index]}: {fault}"

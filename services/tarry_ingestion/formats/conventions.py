@@ -28,6 +28,10 @@ class Dilemma:
         flag = self.option.replace("_", "-")
         return f"set {self.option} (--{flag}) to {' or '.join(self.ways)}"
 
+    def written(self, batch: Batch) -> list[str]:
+        """Only text is open to doubt."""
+        return [name for name in self.fields if batch.columns[name].dtype == pl.String]
+
     def settle(self, batches: Iterable[Batch]) -> "Convention":
         """Refuses a table that leaves most of its rows open, sooner than reject them one by one."""
         unsettled = Convention(self, None)
@@ -35,7 +39,7 @@ class Dilemma:
         for batch in batches:
             rows += len(batch)
             is_open = pl.Series([False])
-            for name in self.fields:
+            for name in self.written(batch):
                 one, other = self.readings(batch.columns[name])
                 lead += other.null_count() - one.null_count()
                 is_open = _open(one, other) | is_open
@@ -59,8 +63,8 @@ class Convention:
     def explain(self, batch: Batch, index: int) -> str:
         columns = {name: column.slice(index, 1) for name, column in batch.columns.items()}
         lines = None if batch.lines is None else batch.lines.slice(index, 1)
-        row = Batch(batch.layout, columns, lines)
-        for name in self.dilemma.fields:
+        row = Batch(batch.layout, columns, lines, line_name=batch.line_name)
+        for name in self.dilemma.written(row):
             self.reject_unsettled(row, name)
         return row.reason(0)
 

@@ -9,6 +9,7 @@ from tarry_ingestion.formats.conventions import Convention, Dilemma
 
 _ABSENT = ["NA", "N/A", "#N/A", "n/a", "NULL", "null", "None", r"\N"]
 _TWO_FACED = r"^[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_EXPONENT = "e0"
 
 
 def dilemma(fields: tuple[str, ...], *, point_is_usual: bool) -> Dilemma:
@@ -16,6 +17,8 @@ def dilemma(fields: tuple[str, ...], *, point_is_usual: bool) -> Dilemma:
 
     def readings(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
         point, comma = _with_mark(texts, ".", ","), _with_mark(texts, ",", ".")
+        # A cell that was stored as a number says nothing of how the others were typed.
+        point = point.set(texts.str.ends_with(_EXPONENT).fill_null(False) & comma.is_null(), None)
         if point_is_usual:
             comma = comma.set(texts.str.contains(r"^[^.,]*\.[^.,]*$").fill_null(False), None)
         return point, comma
@@ -24,9 +27,17 @@ def dilemma(fields: tuple[str, ...], *, point_is_usual: bool) -> Dilemma:
     return Dilemma("decimal_mark", ways, fields, readings)
 
 
+def beyond_doubt(number: float) -> str:
+    """A number as text that reads the same whatever the table's decimal mark."""
+    text = repr(number)
+    return text + _EXPONENT if text[-1].isdigit() and "e" not in text else text
+
+
 def read(batch: Batch, name: str, mark: Callable[[], Convention]) -> None:
     """`mark` is called only if a number depends on it, as it may read the whole file."""
     texts = batch.columns[name]
+    if texts.dtype != pl.String:
+        return
     numbers = texts.cast(pl.Float64, strict=False)
     two_faced = texts.str.contains(_TWO_FACED).any()
     way = None

@@ -6,11 +6,10 @@ let one stray quote swallow the rows below it.
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, pairwise, product
+from itertools import chain, islice, pairwise
 
 import polars as pl
 
-from tarry.domain.errors import Invalid
 from tarry_ingestion.formats import headers, tables
 from tarry_ingestion.formats.batches import Batch
 from tarry_ingestion.formats.headers import Header
@@ -19,7 +18,6 @@ from tarry_ingestion.formats.layouts import Layout
 from tarry_ingestion.formats.reading import Reading
 
 _SEPARATORS = ",;\t|"
-_MAX_TITLE_LINES = 100
 _MAX_HEADER_CHARACTERS = 20_000
 _MAX_ROW_LINES = 100
 _QUOTED = r'"(?:[^"]|"")*"'
@@ -27,8 +25,7 @@ _EMPTY_ROW = r'^(?:[\s,;|]|"")*$'
 
 
 def read(source: Input, layouts: Sequence[Layout], reading: Reading) -> Iterator[Batch]:
-    header, separator, line, text = _find_header(source, layouts)
-    header.refuse_repeats()
+    header, (separator, line, text) = headers.first_usable(_top(source), layouts, reading)
 
     def cells() -> Iterator[Batch]:
         below = (block.filter(block["line"] > line) for block in source.blocks())
@@ -41,21 +38,15 @@ def read(source: Input, layouts: Sequence[Layout], reading: Reading) -> Iterator
     return tables.read(cells, header, reading, point_is_usual=separator != ";")
 
 
-def _find_header(source: Input, layouts: Sequence[Layout]) -> tuple[Header, str, int, str]:
-    """The first line that names a layout's fields, with its separator, number and text."""
+def _top(source: Input) -> Iterator[tuple[list[str], tuple[str, int, str]]]:
+    """The first lines' cells by each separator, with that and the line's number and text."""
+    most = headers.MAX_TITLE_LINES + 1
     filled = (block.filter(~block["text"].str.contains(_EMPTY_ROW)) for block in source.blocks())
-    top = (row for block in filled for row in block.head(_MAX_TITLE_LINES + 1).iter_rows())
-    candidates = []
-    for text, line, _ in islice(top, _MAX_TITLE_LINES + 1):
-        for layout, separator in product(layouts, _SEPARATORS):
+    top = (row for block in filled for row in block.head(most).iter_rows())
+    for text, line, _ in islice(top, most):
+        for separator in _SEPARATORS:
             cells = re.findall(_cell(separator), text[:_MAX_HEADER_CHARACTERS] + separator)
-            header = Header.of([cell[:-1].strip().strip('"') for cell in cells], layout)
-            if not header.lacking:
-                return header, separator, line, text
-            candidates.append(header)
-    if not candidates:
-        raise Invalid("The table is empty. It needs at least a header that names its columns.")
-    raise headers.not_found(max(candidates, key=lambda each: len(each.places)), layouts)
+            yield [cell[:-1].strip().strip('"') for cell in cells], (separator, line, text)
 
 
 def _cell(separator: str) -> str:

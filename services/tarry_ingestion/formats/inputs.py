@@ -2,9 +2,11 @@
 
 import gzip
 import io
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 from typing import IO
 
 import numpy as np
@@ -31,6 +33,18 @@ class Input:
         with self.open() as stored:
             content = gzip.decompress(stored.read()) if self.gzipped else stored.read()
         return content.decode(self.charset).removeprefix(_BYTE_ORDER_MARK)
+
+    @contextmanager
+    def unpacked(self) -> Iterator[IO[bytes]]:
+        """For formats that are read from their end, which gzip cannot seek to."""
+        with self.open() as stored:
+            if not self.gzipped:
+                yield stored
+                return
+            with TemporaryFile() as copy:
+                shutil.copyfileobj(gzip.GzipFile(fileobj=stored), copy)
+                copy.seek(0)
+                yield copy
 
     def blocks(self) -> Iterator[pl.DataFrame]:
         """Runs of whole lines: `text`, `line` (from 1) and `progress` (0 to 1)."""

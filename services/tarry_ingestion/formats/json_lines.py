@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from tarry_ingestion.formats import json_objects, timestamps
+from tarry_ingestion.formats import json_objects, json_tables, tables, timestamps
 from tarry_ingestion.formats.batches import Batch
 from tarry_ingestion.formats.inputs import Input
 from tarry_ingestion.formats.json_objects import Broken
@@ -23,25 +23,48 @@ MEDIA_TYPES = (
 
 
 def read(source: Input, layouts: Sequence[Layout], reading: Reading) -> Iterator[Batch]:
-    for block in source.blocks():
-        filled = block["text"].str.strip_chars() != ""
-        block = block if filled.all() else block.filter(filled)
-        if len(layouts) > 1 and block.height:
-            layouts = (json_objects.recognise(map(_parse, block["text"]), layouts),)
-        for lines in block.iter_slices(source.batch_rows):
-            batch = _read_lines(lines["text"], layouts[0])
+    if reading.json_as_table:
+        yield from _read_as_table(source, layouts, reading)
+        return
+    [layout] = layouts
+    for lines in _filled(source):
+        frame = json_objects.read_at_once(_as_array(lines), layout)
+        if frame is not None and frame.height == lines.height:
+            batch = Batch(layout, frame.to_dict())
+        else:
+            batch = json_objects.read_one_by_one(list(map(_parse, lines["text"])), layout)
+        batch.lines, batch.progress = lines["line"], lines["progress"][-1]
+        timestamps.read_rfc3339(batch)
+        yield batch
+
+
+def _read_as_table(source: Input, layouts: Sequence[Layout], reading: Reading) -> Iterator[Batch]:
+    if next(_filled(source), None) is None:
+        return
+    objects = (_parse(text) for lines in _filled(source) for text in lines["text"])
+    header = json_tables.find_header(objects, layouts, reading)
+
+    def cells() -> Iterator[Batch]:
+        for lines in _filled(source):
+            batch = json_tables.at_once(_as_array(lines), header)
+            if batch is None or len(batch) != lines.height:
+                batch = json_tables.one_by_one(list(map(_parse, lines["text"])), header)
             batch.lines, batch.progress = lines["line"], lines["progress"][-1]
-            timestamps.read_rfc3339(batch)
             yield batch
 
+    yield from tables.read(cells, header, reading, point_is_usual=True)
 
-def _read_lines(texts: pl.Series, layout: Layout) -> Batch:
+
+def _filled(source: Input) -> Iterator[pl.DataFrame]:
+    for block in source.blocks():
+        filled = block["text"].str.strip_chars() != ""
+        yield from (block if filled.all() else block.filter(filled)).iter_slices(source.batch_rows)
+
+
+def _as_array(lines: pl.DataFrame) -> str:
     # The line ends stay, so that a string left open cannot run on into the next row.
-    joined = texts.str.join(",\n").item()
-    frame = json_objects.read_at_once(f"[{joined}]", layout)
-    if frame is not None and frame.height == len(texts):
-        return Batch(layout, frame.to_dict())
-    return json_objects.read_one_by_one(list(map(_parse, texts)), layout)
+    joined = lines["text"].str.join(",\n").item()
+    return f"[{joined}]"
 
 
 def _parse(line: str) -> object:

@@ -6,18 +6,15 @@ coerces some wrong types in silence. Such input is read again, one row at a time
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
 
 from tarry.domain.errors import Invalid
 from tarry_ingestion.formats.batches import Batch, shown, text_extent
-from tarry_ingestion.formats.layouts import Layout, needs
-
-_SAMPLE_ROWS = 1000
+from tarry_ingestion.formats.layouts import Layout
 
 # This parser lets NaN, huge numbers and lone surrogates through, so they cost only their row.
 # Of a repeated key it keeps the first, as Polars does.
@@ -44,22 +41,28 @@ class Broken(NamedTuple):
 
 def read_at_once(array: str, layout: Layout) -> pl.DataFrame | None:
     """None if the rows must be read one by one."""
+    return read_keys(array, layout.schema, layout.texts)
+
+
+def read_keys(
+    array: str, schema: Mapping[str, pl.DataType], texts: Sequence[str]
+) -> pl.DataFrame | None:
     try:
-        frame = pl.read_json(array.encode(), schema=layout.schema)
+        frame = pl.read_json(array.encode(), schema=schema)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
-    return None if _coerced(array, frame, layout) else frame
+    return None if _coerced(array, frame, texts) else frame
 
 
-def _coerced(array: str, frame: pl.DataFrame, layout: Layout) -> bool:
+def _coerced(array: str, frame: pl.DataFrame, texts: Sequence[str]) -> bool:
     """Whether Polars may have read a boolean or a fraction as a value, or a surrogate as NUL."""
     # The pattern is slow, so it waits for a hint. A letter is found far faster than a word.
     hinted = any(letter in array and word in array for letter, word in _HINTS)
-    if not hinted and not any(_like_floats(frame.get_column(name)) for name in layout.texts):
+    if not hinted and not any(_like_floats(frame.get_column(name)) for name in texts):
         return False
     pattern = (
-        rf'"(?:{"|".join(layout.fields)})"\s*:\s*[tf]'
-        rf'|"(?:{"|".join(layout.texts)})"\s*:\s*-?(?:[0-9]+[.eE]|[0-9]{{39}})'
+        rf'"(?:{"|".join(map(pl.escape_regex, frame.columns))})"\s*:\s*[tf]'
+        rf'|"(?:{"|".join(map(pl.escape_regex, texts))})"\s*:\s*-?(?:[0-9]+[.eE]|[0-9]{{39}})'
         # A field's name in disguise, or a surrogate that lacks its second half.
         r"|\\u00[67]|\\u[dD][89abAB]..(?:[^\\]|\\[^u]|\\u[^dD]|\\u.[^c-fC-F])"
     )
@@ -88,15 +91,12 @@ def read_one_by_one(rows: Sequence[object], layout: Layout) -> Batch:
     return Batch(layout, frame.to_dict(), faults=faults)
 
 
-def recognise(rows: Iterable[object], layouts: Sequence[Layout]) -> Layout:
-    objects = (row for row in islice(rows, _SAMPLE_ROWS) if isinstance(row, dict))
-    keys = {key for row in objects for key, value in row.items() if value is not None}
-    for layout in layouts:
-        if not layout.lacking(keys):
-            return layout
-    has = ", ".join(map(shown, sorted(keys)[:12]))
-    found = f"The JSON objects have the fields {has}" if keys else "No JSON objects were found"
-    raise Invalid(f"{found}, but {needs(layouts)}.")
+def as_object(row: object) -> dict[str, object]:
+    if isinstance(row, Broken):
+        raise Invalid(row.reason)
+    if not isinstance(row, dict):
+        raise Invalid(f"the row is {_KINDS[type(row)]}, not an object")
+    return row
 
 
 def complaint(error: json.JSONDecodeError) -> str:
@@ -104,12 +104,9 @@ def complaint(error: json.JSONDecodeError) -> str:
 
 
 def _values(row: object, layout: Layout) -> list[str | float | None]:
-    if isinstance(row, Broken):
-        raise Invalid(row.reason)
-    if not isinstance(row, dict):
-        raise Invalid(f"the row is {_KINDS[type(row)]}, not an object")
+    given = as_object(row)
     return [
-        _number(name, row.get(name)) if name in layout.numbers else _text(name, row.get(name))
+        _number(name, given.get(name)) if name in layout.numbers else _text(name, given.get(name))
         for name in layout.fields
     ]
 

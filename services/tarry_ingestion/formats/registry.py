@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tarry.domain.errors import Refusal
-from tarry_ingestion.formats import delimited, json_array, json_lines
+from tarry_ingestion.formats import delimited, json_array, json_lines, parquet, workbooks
 from tarry_ingestion.formats.batches import Batch, shown
 from tarry_ingestion.formats.inputs import Input
 from tarry_ingestion.formats.layouts import Layout
@@ -31,6 +31,9 @@ FORMATS = (
     Format(json_array.read, ("application/json",), (".json",)),
     Format(json_lines.read, json_lines.MEDIA_TYPES, (".ndjson", ".jsonl")),
     Format(delimited.read, ("text/csv", "text/tab-separated-values"), (".csv", ".tsv", ".txt")),
+    # A small body of these can unpack to any size, so they are read only from the user's own files.
+    Format(workbooks.read, (), (".xlsx", ".xlsm")),
+    Format(parquet.read, (), (".parquet",)),
 )
 
 MEDIA_TYPES = {media_type: each.read for each in FORMATS for media_type in each.media_types}
@@ -46,10 +49,13 @@ def for_media_type(media_type: str) -> tuple[Reader, str]:
             f"The media type {shown(name)} is not supported. Use one of: {', '.join(MEDIA_TYPES)}."
         )
     declared = re.search(r';\s*charset="?([^";\s]+)', media_type.lower())
-    charset = declared[1] if declared else "utf-8"
-    if not _is_charset(charset):
-        raise UnsupportedFormat(f"The charset {shown(charset)} is unknown. Use UTF-8.")
-    return MEDIA_TYPES[name], charset
+    return MEDIA_TYPES[name], known_charset(declared[1] if declared else "utf-8")
+
+
+def known_charset(name: str) -> str:
+    if not _is_charset(name):
+        raise UnsupportedFormat(f"The charset {shown(name)} is unknown. Use UTF-8.")
+    return name
 
 
 def _is_charset(name: str) -> bool:

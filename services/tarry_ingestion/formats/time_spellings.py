@@ -26,6 +26,8 @@ _DATE_AND_CLOCK = (
 )
 _REST = r"^(?:([ap])\.?m\.?)? *(z|utc|gmt)? *(?:([+-])([0-9]{1,2}?)(?::?([0-9]{2}))?)?$"
 _COMPACT = r"^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})[t_ ]?([0-9]{2})([0-9]{2})([0-9]{2})(\D|$)"
+ABBREVIATION = r"(?i)([0-9m.]) +([a-z]{1,2}[a-ln-z]t|ms[kd]|wib)$"
+"""A time zone's, such as PDT. GMT is not among them, since it needs no time zone to read it."""
 _EPOCH = r"^[0-9]{9,19}(?:[.,][0-9]*)?$"
 
 
@@ -60,6 +62,8 @@ def dates_both_ways(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 def _tidy(texts: pl.Series) -> pl.Series:
     texts = texts.str.to_lowercase().str.replace_many(["\u00a0", "\u202f"], [" ", " "])
+    if texts.str.contains("[a-z]{3}$").any():
+        texts = texts.str.replace(ABBREVIATION, "$1")
     if texts.str.contains("^[0-9]{8}[t_ ]?[0-9]{6}").any():
         texts = texts.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7")
     return texts
