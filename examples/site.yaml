@@ -1,6 +1,6 @@
 # tarry detect tracks.csv badges.csv --site examples/site.yaml --train-until 2026-02-12
 #
-# Only `zones` is required. Each zone, source and rule is written as the API takes it.
+# Only `zones` is required. Each zone, source, reader and rule is written as the API takes it.
 
 timezone: Europe/Paris  # Of the windows, the schedules, and any time without an offset.
 units: m                # Or px, for positions in a camera's image.
@@ -16,7 +16,12 @@ zones:
   fire-exit:
     line: {start: [0, 0], end: [0, 2], direction: left_to_right}
     learn: false  # Only the fixed rule below.
-  server-room: {}  # No shape: its card readers report `enter` and `exit`.
+  server-room: {}  # No shape: only its card readers see it.
+
+# What a swipe means at each card reader, by the id that the access control system gives it.
+readers:
+  Server Room (In): {zone: server-room, direction: in}
+  Server Room (Out): {zone: server-room, direction: out}
 
 # Fixed rules need no training.
 rules:

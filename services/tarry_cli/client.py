@@ -1,17 +1,43 @@
 """The commands' way to a running Tarry: its public API, like anyone else's."""
 
+import io
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import httpx
 import polars as pl
 
 from tarry.domain.errors import Invalid, Refusal
 from tarry_cli.stack import Stack
+
+_PAUSES_S = (0.5, 1, 2, 4, 8, 16)
+
+
+class Rows(NamedTuple):
+    """Positions or zone events, ready to post."""
+
+    route: str
+    content: bytes
+    media_type: str
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame) -> Self:
+        time = pl.col("time").cast(pl.Datetime("us")).dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
+        route, content = "positions" if "x" in rows.columns else "events", io.BytesIO()
+        rows = rows.select(
+            each for each in rows.with_columns(time) if each.count() or not len(each)
+        )
+        # An array is the quickest to decode, but only lines are quick when they name sources.
+        if "source" in rows.columns:
+            rows.select("source", pl.exclude("source")).write_ndjson(content)
+            return cls(route, content.getvalue(), "application/x-ndjson")
+        rows.write_json(content)
+        return cls(route, content.getvalue(), "application/json")
 
 
 class Client:
@@ -50,16 +76,16 @@ class Client:
             page = self.call("GET", path, **query, after=page["next_cursor"])
             yield from page["items"]
 
-    def post_rows(self, site: str, rows: pl.DataFrame, **query: Any) -> Any:
+    def post_rows(self, site: str, rows: pl.DataFrame | Rows, **query: Any) -> Any:
         """Post positions or zone events, and return the receipt, even if all were rejected."""
-        time = pl.col("time").cast(pl.Datetime("us")).dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
-        response = self._request(
-            "POST",
-            f"/sites/{site}/{'positions' if 'x' in rows.columns else 'events'}",
-            content=rows.with_columns(time).write_json(),
-            headers={"Content-Type": "application/json"},
-            params=query,
-        )
+        route, content, media_type = rows if isinstance(rows, Rows) else Rows.of(rows)
+        body = {"content": content, "headers": {"Content-Type": media_type}, "params": query}
+        for pause_s in (*_PAUSES_S, None):
+            response = self._request("POST", f"/sites/{site}/{route}", **body)
+            if response.status_code not in (429, 503) or pause_s is None:
+                break
+            # The server is busy, and rows that it has after all count as duplicates.
+            time.sleep(pause_s)
         is_receipt = response.status_code == 422 and "rejected" in response.json()
         return response.json() if is_receipt else self._answer(response)
 

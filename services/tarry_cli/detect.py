@@ -2,9 +2,7 @@
 
 import json
 import sys
-from collections.abc import Sequence
 from datetime import date, timedelta
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from rich.progress import Progress
@@ -17,8 +15,7 @@ from tarry_cli.alert_table import print_alerts
 from tarry_cli.client import Client, throwaway
 from tarry_cli.progress import bars, follow
 from tarry_cli.site_file import SiteFile
-from tarry_cli.upload import upload
-from tarry_ingestion.formats import Reading
+from tarry_cli.upload import Files, upload
 from tarry_training.requests import MAX_DAYS
 
 _DAY = timedelta(days=1)
@@ -29,11 +26,9 @@ class Detected(NamedTuple):
     summary: str
 
 
-def run(
-    files: Sequence[Path], site: SiteFile, reading: Reading, train_until: date, as_json: bool
-) -> None:
+def run(files: Files, site: SiteFile, train_until: date, as_json: bool) -> None:
     with throwaway() as client, bars() as progress:
-        alerts, summary = detect(client, files, site, reading, train_until, progress)
+        alerts, summary = detect(client, files, site, train_until, progress)
     if as_json:
         print(json.dumps(alerts, indent=1))
     elif alerts:
@@ -42,17 +37,13 @@ def run(
 
 
 def detect(
-    client: Client,
-    files: Sequence[Path],
-    site: SiteFile,
-    reading: Reading,
-    train_until: date,
-    progress: Progress,
+    client: Client, files: Files, site: SiteFile, train_until: date, progress: Progress
 ) -> Detected:
     site.put(client)
-    rows = upload(client, site.name, _source(site), files, reading, progress)
-    if not rows.accepted:
-        raise Invalid("The files hold no usable row.")
+    cameras = site.source_names
+    if len(cameras) == 1 and not files.source:
+        files = files._replace(source=cameras[0])
+    rows = upload(client, site.name, files, progress, cameras)
     first, last = (local_date(time, site.timezone) for time in (rows.oldest, rows.newest))
     if train_until >= last:
         raise Invalid(f"--train-until leaves no day to watch: the data ends on {last}.")
@@ -73,8 +64,7 @@ def detect(
     alerts = _backtest(client, site, watched_from, last, progress)
     return Detected(
         alerts,
-        f"{len(alerts):,} alert{'s' * (len(alerts) != 1)} from {watched_from} to {last}. "
-        f"{rows.accepted:,} rows read, {rows.duplicates:,} repeated, {rows.rejected:,} skipped.",
+        f"{len(alerts):,} alert{'s' * (len(alerts) != 1)} from {watched_from} to {last}. {rows}",
     )
 
 
@@ -97,11 +87,3 @@ def _backtest(
         alerts += follow(client, job["id"], progress, "Detecting")["alerts"]
         first += MAX_DAYS * _DAY
     return [{**alert, "id": number} for number, alert in enumerate(alerts, 1)]
-
-
-def _source(site: SiteFile) -> str:
-    """The files are all of one source: the one that the site file speaks of, if any."""
-    named = {*site.sources, *(name for z in site.zones.values() for name in z.sources or ())}
-    if len(named) > 1:
-        raise Invalid(f"The files are read as one source, but the site names {len(named)}.")
-    return named.pop() if named else "default"

@@ -2,17 +2,20 @@
 
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import quote
 
 import yaml
 from pydantic import Field, ValidationError, model_validator
 
 from tarry.domain.errors import Invalid, Refusal
+from tarry.domain.readers import ReaderSettings
 from tarry.domain.rules import RuleSettings
 from tarry.domain.settings import ByKind, Label, Slug, explain
 from tarry.domain.sites import SiteSettings
 from tarry.domain.sources import SourceSettings
 from tarry.domain.zones import ZoneSettings
 from tarry_cli.client import Client
+from tarry_ingestion.formats import ReadingOptions
 
 _NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
 """Comes with text copied from a web page, and is not a space to YAML."""
@@ -24,8 +27,10 @@ class SiteFile(SiteSettings):
     name: Slug = "site"
     zones: dict[Slug, ZoneSettings]
     sources: dict[Slug, SourceSettings] = Field({})
+    readers: dict[Label, ReaderSettings] = Field({})
     rules: dict[Slug, Annotated[RuleSettings, ByKind]] = Field({})
     roster: dict[Label, Label] = Field({})
+    files: ReadingOptions = Field(default_factory=ReadingOptions.model_construct)
 
     @model_validator(mode="before")
     @classmethod
@@ -33,14 +38,19 @@ class SiteFile(SiteSettings):
         """A movement rule needs no zone."""
         return {"zones": {}, **given} if isinstance(given, dict) and "rules" in given else given
 
+    @property
+    def source_names(self) -> list[str]:
+        heard = (name for zone in self.zones.values() for name in zone.sources or ())
+        return sorted({*self.sources, *heard})
+
     def put(self, client: Client) -> None:
         site, whole = f"/sites/{self.name}", self.model_dump(mode="json")
         client.call("PUT", site, {field: whole[field] for field in SiteSettings.model_fields})
         client.call("PUT", f"{site}/roster", {"classes": self.roster})
-        for part in ("sources", "zones", "rules"):
+        for part in ("sources", "zones", "readers", "rules"):
             for name, body in whole[part].items():
                 try:
-                    client.call("PUT", f"{site}/{part}/{name}", body)
+                    client.call("PUT", f"{site}/{part}/{quote(name, safe='')}", body)
                 except Refusal as refusal:
                     raise Invalid(f"{part}.{name}: {refusal}") from None
 

@@ -5,7 +5,7 @@ import pytest
 from tarry_cli import detect, site_file
 from tarry_cli.client import Client
 from tarry_cli.progress import bars
-from tarry_ingestion.formats import Reading
+from tarry_cli.upload import Files
 from tests.running import ADMIN_KEY
 
 
@@ -19,13 +19,20 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def detected(tarry, site_name, write):
+def client(tarry):
+    with Client(tarry.url, ADMIN_KEY) as client:
+        yield client
+
+
+@pytest.fixture
+def detected(client, site_name, write):
     """`tarry detect` on the stack of the tests, which saves starting one for each."""
 
-    def run(site_text, train_until, *files):
+    def run(site_text, train_until, *paths, source=None):
         site = site_file.read(write("site.yaml", f"name: {site_name}\n{site_text}"))
         until = date.fromisoformat(train_until)
-        with Client(tarry.url, ADMIN_KEY) as client, bars() as progress:
-            return detect.detect(client, files, site, Reading(site.timezone), until, progress)
+        with bars() as progress:
+            files = Files(paths, site.files.reading(site.timezone), source)
+            return detect.detect(client, files, site, until, progress)
 
     return run

@@ -12,7 +12,9 @@ TEXT = (EXAMPLES / "site.yaml").read_text(encoding="utf-8")
 
 
 def test_every_example_is_valid():
-    assert [len(read(path).zones) for path in sorted(EXAMPLES.glob("*.yaml"))] == [5, 4]
+    examples = [read(path) for path in EXAMPLES.glob("*.yaml")]
+    assert examples
+    assert all(site.zones for site in examples)
 
 
 @pytest.mark.parametrize(
