@@ -30,7 +30,7 @@ def test_an_import_is_history_in_the_site_s_time_zone_and_can_be_repeated(tarry,
     server = {"TARRY_URL": tarry.url, "TARRY_ADMIN_KEY": ADMIN_KEY}
 
     first = command("import", file, *options, **server)
-    assert (first.returncode, first.stdout) == (3, "21 rows read, 0 repeated, 1 skipped.\n")
+    assert output(first) == "21 rows read, 0 repeated, 1 skipped.\n"
     assert "a.csv: skipped line 24: time: 'bald'" in first.stderr
     write("a.csv", "\n".join(["Wer;Zeit;x;y", *lines]))
     assert output(command("import", file, *options, **server)).startswith("0 rows read, 21 rep")

@@ -111,9 +111,12 @@ def test_a_workbook_may_have_a_cover_a_title_gaps_and_a_sheet_for_each_month(rea
         ["id", "time", "x", "y"],
         *([101, LOCAL_NOON.replace(hour=h), 1.234, 2] for h in (0, 1)),
     ]
-    rows, said = read(".xlsx", workbook([["Cover"]], march, [], april))
+    rows, said = read(".xlsx", workbook([["Cover"]], march, [], april, [[1]] * 50))
     assert rows == [POSITION | {"time": at(f"2026-03-14T{h:02}:00+01:00")} for h in (13, 0, 1)]
-    assert said == ["sheet 'Sheet2', row 8: x: '?' is not a number"]
+    assert said == [
+        "sheet 'Sheet2', row 8: x: '?' is not a number",
+        "sheet 'Sheet5': its 50 rows have no usable header",
+    ]
 
 
 def test_a_parquet_time_keeps_its_own_time_zone(read):

@@ -48,6 +48,12 @@ def test_quotes_keep_what_is_inside_them():
     assert decoded.rows["track"].to_list() == [' a, "b" ', '5" disk']
 
 
+def test_an_id_that_went_through_a_float_is_whole_again_or_rejected():
+    decoded = from_csv(HEADER, *(f"{id_},{NOON},1,2" for id_ in ("101.0", "1.10", "4.05419E+11")))
+    assert decoded.rows["track"].to_list() == ["101", "1.10"]
+    assert "rounded by a spreadsheet" in reasons(decoded)[2]
+
+
 def test_event_types_may_have_capitals_and_touches_need_no_track_column():
     decoded = from_csv("Time,Room,Event", f"{NOON},Lab,TOUCH", layout=EVENTS)
     assert decoded.rows.select("track", "zone", "type").rows() == [("", "Lab", "touch")]
@@ -132,7 +138,8 @@ def test_twelve_am_is_midnight_and_epoch_fractions_are_exact():
         ("2026-03-14", "no time of day"),
         ("14 March 2026", "not a date and time"),
         ("13:00:00", "no date"),
-        ("46095.54", "too small"),
+        ("46095.54", "day number"),
+        ("12.5", "too small"),
         ("1.77349E+12", "rounded"),
         ("2026-03-14 25:00", "not a date and time"),
         ("2026-03-14 13:00 PM", "not a date and time"),

@@ -1,7 +1,6 @@
 """Commands that read a user's files."""
 
 import re
-import sys
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -63,8 +62,6 @@ def import_files(
         given = _files(files, context, site_timezone, {})
         uploaded = upload(client, site, given, progress, cameras)
     print(uploaded)
-    if uploaded.rejected:
-        sys.exit(3)
 
 
 @app.command()

@@ -33,6 +33,11 @@ class Batch:
     """Reasons by index in the batch. A row keeps its first: later ones follow from it."""
     line_name: str = "line"
 
+    @classmethod
+    def blank(cls, layout: Layout, rows: int) -> "Batch":
+        types = layout.schema | dict.fromkeys(layout.times, pl.Int64())
+        return cls(layout, {n: pl.Series(n, dtype=dtype).clear(rows) for n, dtype in types.items()})
+
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 

@@ -48,7 +48,7 @@ def decode(body: bytes, media_type: str, layout: Layout, reading: Reading) -> De
     if len(parts) == 1:
         return parts[0]
     if not parts:
-        return _no_rows(layout)
+        return check(Batch.blank(layout, 0), 0)
     rows = pl.concat([part.rows for part in parts], rechunk=True)
     return Decoded(rows, [rejection for part in parts for rejection in part.rejected])
 
@@ -79,9 +79,3 @@ def read_file(
         raise Invalid(f"The file cannot be read: {cause}.") from None
     if held:
         yield replace(held, progress=1.0)
-
-
-def _no_rows(layout: Layout) -> Decoded:
-    types = {**layout.schema, "time": pl.Int64()}
-    columns = {name: pl.Series(name, dtype=dtype) for name, dtype in types.items()}
-    return check(Batch(layout, columns), 0)

@@ -119,7 +119,18 @@ def _split(rows: pl.DataFrame, separator: str, header: Header) -> Batch:
         if not has_quotes or name not in ("track", "class", "zone"):
             column = column.str.strip_chars()
         batch.columns[name] = column.replace("", None) if column.min() == "" else column
+    if "track" in batch.columns:
+        _undo_floats(batch)
     return batch
+
+
+def _undo_floats(batch: Batch) -> None:
+    """Data frames save 101 as 101.0. Spreadsheets round long card numbers, which merges people."""
+    tracks = batch.columns["track"]
+    if tracks.str.contains(r"^[0-9]+(?:\.0$|[.,][0-9]+E\+)").any():
+        rounded = tracks.str.contains(r"^[0-9][.,][0-9]+E\+[0-9]+$")
+        batch.reject("track", rounded, "was rounded by a spreadsheet; save that column as text")
+        batch.columns["track"] = tracks.str.replace(r"^([0-9]+)\.0$", "$1")
 
 
 def _unquote(batch: Batch, cells: pl.Series) -> pl.Series:

@@ -25,7 +25,9 @@ def find_header(rows: Iterable[object], layouts: Sequence[Layout], reading: Read
     filled = (name for row in objects for name, value in _flat(row) if value is not None)
     names = list(dict.fromkeys(filled))[:_MAX_NAMES]
     if not names:
-        raise Invalid("No JSON objects were found.")
+        raise Invalid(
+            "No JSON objects were found. NDJSON has one a line, and JSON one array of them."
+        )
     header, _ = headers.first_usable([(names, None)], layouts, reading)
     # An optional field may be left out of all the first rows.
     late = [

@@ -111,6 +111,7 @@ def _at_once(texts: pl.Series, kind: pa.DataType) -> pl.Series | None:
 def _reject_unreadable(batch: Batch, name: str, unreadable: pl.Series) -> None:
     causes = {
         r"^[0-9.,]+[eE]\+?[0-9]+$": "was rounded by a spreadsheet; save it with all its digits",
+        r"^[34][0-9]{4}([., ]|$)": "is a spreadsheet's day number; format that column as a date",
         r"^[0-9]{1,8}([.,][0-9]*)?$": "is too small for an epoch time; write a date and a time",
         r"^[0-9]{1,2}:[0-9:.,]+ ?([aApP][mM])?$": "has no date; add one, or a date column",
         r"^[0-9]+[-/.][0-9A-Za-z]+[-/.][0-9]+$": "has no time of day",

@@ -17,13 +17,13 @@ from tarry_ingestion.formats.reading import Reading
 
 Row = tuple[int, list[object]]
 
+_COVER_ROWS = 20
+"""A longer sheet may hold data, so the user is told if it is left out."""
+
 
 def read(source: Input, layouts: Sequence[Layout], reading: Reading) -> Iterator[Batch]:
     try:
-        with (
-            source.unpacked() as stored,
-            CalamineWorkbook.from_filelike(stored, load_merged_cells=False) as book,
-        ):
+        with source.unpacked() as stored, CalamineWorkbook.from_filelike(stored) as book:
             yield from _read_sheets(book, source.batch_rows, layouts, reading)
     except CalamineError as error:
         raise Invalid(f"The file cannot be read as an Excel workbook: {error}.") from None
@@ -35,21 +35,25 @@ def _read_sheets(
     names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     refusals = []
     for number, name in enumerate(names):
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         top = islice(_filled_rows(sheet), headers.MAX_TITLE_LINES + 1)
         candidates = (([cells.text(cell) or "" for cell in row[1]], row) for row in top)
         try:
             header, header_row = headers.first_usable(candidates, layouts, reading)
         except NoHeader as refusal:
-            refusals.append((sheet.height, refusal))
+            refusals.append((sheet.height, name, refusal))
             continue
         batches = partial(_batches, sheet, header, header_row, size)
         for batch in tables.read(batches, header, reading, point_is_usual=False):
             batch.progress = (number + batch.progress) / len(names)
             yield batch
     if len(refusals) == len(names):
-        nothing = (0, Invalid("The workbook has no visible sheet."))
-        raise max(refusals, key=lambda each: each[0], default=nothing)[1]
+        raise max(refusals)[2] if names else Invalid("The workbook has no visible sheet.")
+    for height, name, _ in refusals:
+        if height > _COVER_ROWS:
+            left_out = Batch.blank(layouts[0], 1)
+            left_out.faults[0] = f"sheet {shown(name)}: its {height:,} rows have no usable header"
+            yield left_out
 
 
 def _filled_rows(sheet: CalamineSheet) -> Iterator[Row]:

@@ -30,6 +30,7 @@ class Names:
 def as_slug(spelled: str) -> str:
     if re.fullmatch(SLUG, spelled):
         return spelled
+    spelled = " ".join(unicodedata.normalize("NFKC", spelled).split())
     slug = "-".join(re.findall("[a-z0-9]+", spelled.lower()))
     if spelled.isascii() and re.fullmatch(SLUG, slug):
         return slug

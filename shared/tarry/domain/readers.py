@@ -1,5 +1,6 @@
 """Card readers: what a swipe at each one means."""
 
+import unicodedata
 from typing import Literal, NamedTuple
 
 from pydantic import Field
@@ -34,4 +35,4 @@ class CardReader(NamedTuple):
 
 def plainly(name: str) -> str:
     """A reader's id without capitals and spare spaces. Its punctuation may be all that differs."""
-    return " ".join(name.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
