@@ -29,7 +29,9 @@ class ReaderView(ReaderSettings):
 def put_reader(
     site: SlugInPath,
     reader: IdInPath,
-    body: Annotated[ReaderSettings, AsRead, Body(examples=[{"zone": "lab", "direction": "in"}])],
+    body: Annotated[
+        ReaderSettings, AsRead, Body(examples=[{"zone": "server-room", "direction": "in"}])
+    ],
     caller: Admin,
     sites: Sites,
 ) -> ReaderView:

@@ -51,11 +51,12 @@ def parse(texts: pl.Series, order: str) -> pl.DataFrame:
 
 def dates_both_ways(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The day that each text names if days come first, and if months do."""
-    dates = _split(_tidy(texts)).select("date")
-    distinct = dates["date"].unique()
+    # Few texts differ once their minutes and seconds are gone, however many rows there are.
+    hours = texts.str.replace(":[0-9:.,]+", ":00")
+    distinct = hours.unique()
+    dates = _split(_tidy(distinct))["date"]
     dmy, mdy = (
-        dates.join(_days(distinct, order), "date", "left", maintain_order="left")["day"]
-        for order in ("dmy", "mdy")
+        hours.replace_strict(distinct, _days(dates, order)["day"]) for order in ("dmy", "mdy")
     )
     return dmy, mdy
 
