@@ -33,6 +33,7 @@ _QUICK_BYTES = 1 << 20
 
 _HEAD_BYTES = 2048
 _SOURCE_FIELD = re.compile(rb'"(?:source|camera|camera_id)"\s*:')
+_SWIPE_FIELD = re.compile(rb'"(?:reader|door|result)"\s*:')
 _FOR_TABLES = tuple(ReadingOptions.model_fields)
 
 
@@ -84,7 +85,7 @@ def create_router(writer: Writer, grouper: Grouper) -> APIRouter:
     async def read(site: str, options: Options, request: Request, layout: Layout) -> Decoded:
         body = await request.body()
         media_type = request.headers.get("content-type", "application/json")
-        as_table = _is_foreign(body[:_HEAD_BYTES], options)
+        as_table = _is_foreign(body, layout, options)
 
         def decoded(timezone: str) -> Decoded:
             reading = options.reading(timezone, json_as_table=as_table)
@@ -100,10 +101,15 @@ def create_router(writer: Writer, grouper: Grouper) -> APIRouter:
     return router
 
 
-def _is_foreign(head: bytes, options: Options) -> bool:
-    """Whether JSON that starts so is to be read as a table, and not as Tarry's own."""
+def _is_foreign(body: bytes, layout: Layout, options: Options) -> bool:
+    """Whether JSON is to be read as a table, and not as Tarry's own."""
+    head = body[:_HEAD_BYTES]
     if any(getattr(options, name) for name in _FOR_TABLES):
         return True
     if not options.source and _SOURCE_FIELD.search(head):
         return True
-    return b'"time"' not in head and b'"track"' not in head and b'":' in head
+    if layout is EVENTS and _SWIPE_FIELD.search(body):
+        return True
+    own = sum(f'"{name}"'.encode() in head for name in {"track", *layout.required})
+    # With one field missing it is Tarry's own, and each row is told what it lacks.
+    return own < len({"track", *layout.required}) - 1 and b'":' in head

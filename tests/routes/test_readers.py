@@ -66,6 +66,7 @@ def test_a_swipe_needs_only_its_reader(lab):
         swipe("C", 31, "turnstile"),
         swipe("C", 32, "B2 Lab In"),
         swipe(None, 33, "B2/Lab (In)"),
+        swipe("D", 34, "B2/Lab (In)", result="Denied"),
     ]
     direction, unknown, nobody = (each["reason"] for each in ok(post(lab, rows))["rejected"])
     assert "has no direction" in direction

@@ -32,8 +32,8 @@ def find_header(rows: Iterable[object], layouts: Sequence[Layout], reading: Read
     # An optional field may be left out of all the first rows.
     late = [
         name
-        for name in (*header.layout.fields, "source")
-        if name not in (*header.places, *names) and not reading.names_for(name)
+        for name in (*header.layout.fields, *header.layout.extras)
+        if name not in (*header.places, *names, "date") and not reading.names_for(name)
     ]
     places = header.places | {name: len(names) + number for number, name in enumerate(late)}
     return Header(header.layout, [*names, *late], places, ())
