@@ -1,0 +1,1 @@
+"""Carries messages from an MQTT broker to Tarry."""
