@@ -60,7 +60,12 @@ def test_metrics_come_whole_across_a_clock_change(room):
 def test_alerts_keep_their_filters(http, room, alert):
     room.post(badged("B", 100, 20) + badged("C", 200, 20))
     ok(http.post(f"/v1/alerts/{alert['alert_id']}/close", json={"verdict": True}))
-    for query in ({}, {"status": "open"}, {"rule": "limit", "to": at(150)}):
+    for query in (
+        {},
+        {"status": "open"},
+        {"rule": "limit", "status": "closed"},
+        {"rule": "limit", "to": at(150)},
+    ):
         rows = read_csv(room.request("GET", "/alerts", format="csv", **query))
         assert_same(rows, room.items("/alerts", **query))
 

@@ -13,7 +13,14 @@ from tarry.store.database import as_json, run
 from tarry.store.tables import Instant, alerts, episodes, sites, table
 
 alert_rules = table(
-    "alert_rules", alert_id=Uuid(as_uuid=False), time=Instant, site_id=Integer, rule=Text
+    "alert_rules",
+    alert_id=Uuid(as_uuid=False),
+    time=Instant,
+    site_id=Integer,
+    rule=Text,
+    zone=Text,
+    severity=Text,
+    status=Text,
 )
 
 _FINDING = msgspec.json.Decoder(Finding)
@@ -27,29 +34,32 @@ _ALERTS = select(
 
 _SAVE = """
     WITH changed AS (
-        SELECT *, instant((finding->>'time')::bigint) AS time
+        SELECT *, instant((finding->>'time')::bigint) AS time, finding->>'rule' AS rule,
+               finding->>'zone' AS zone, finding->>'severity' AS severity
         FROM json_to_recordset(%(alerts)s::json)
              AS _ (id uuid, finding json, status text, verdict bool, comment text)),
     saved AS (
         INSERT INTO alerts (id, site_id, time, zone, rule, severity, status, verdict, comment,
                             finding)
-        SELECT id, %(site)s::int, time, finding->>'zone', finding->>'rule', finding->>'severity',
-               status, verdict, comment, finding
+        SELECT id, %(site)s::int, time, zone, rule, severity, status, verdict, comment, finding
         FROM changed
         ON CONFLICT (id) DO UPDATE
         SET (time, zone, rule, severity, status, verdict, comment, finding) = (
             excluded.time, excluded.zone, excluded.rule, excluded.severity, excluded.status,
             excluded.verdict, excluded.comment, excluded.finding)),
     tripped AS (
-        SELECT id, time, finding->>'rule' AS rule FROM changed
-        UNION SELECT id, time, json_array_elements_text(finding->'rules') FROM changed),
+        SELECT id, rule FROM changed
+        UNION SELECT id, json_array_elements_text(finding->'rules') FROM changed),
     dropped AS (
         DELETE FROM alert_rules
         WHERE alert_id = ANY (ARRAY(SELECT id FROM changed))
           AND (alert_id, rule) NOT IN (SELECT id, rule FROM tripped))
-    INSERT INTO alert_rules SELECT id, time, %(site)s::int, rule FROM tripped
-    ON CONFLICT (alert_id, rule) DO UPDATE SET time = excluded.time
-    WHERE alert_rules.time <> excluded.time
+    INSERT INTO alert_rules
+    SELECT id, time, %(site)s::int, tripped.rule, zone, severity, status
+    FROM tripped JOIN changed USING (id)
+    ON CONFLICT (alert_id, rule) DO UPDATE
+    SET (time, zone, severity, status) = (
+        excluded.time, excluded.zone, excluded.severity, excluded.status)
 """
 
 
@@ -75,16 +85,16 @@ def page(
     db: Connection, site_id: int, wanted: Filter, after: tuple[Micros, str] | None, limit: int
 ) -> list[Alert]:
     """Newest first."""
-    query, (site, time, id_) = _ALERTS, alerts.c["site_id", "time", "id"]
-    if wanted.rule:
-        site, time, id_ = alert_rules.c["site_id", "time", "alert_id"]
-        query = query.join(alert_rules, id_ == alerts.c.id).where(alert_rules.c.rule == wanted.rule)
-    query = query.where(site == site_id, time >= wanted.span[0], time < wanted.span[1])
-    for name in ("zone", "status", "severity"):
+    listed, id_ = (alert_rules, alert_rules.c.alert_id) if wanted.rule else (alerts, alerts.c.id)
+    time, (start, end) = listed.c.time, wanted.span
+    query = _ALERTS.where(listed.c.site_id == site_id, time >= start, time < end)
+    for name in ("zone", "rule", "status", "severity"):
         if (value := getattr(wanted, name)) is not None:
-            query = query.where(alerts.c.site_id == site_id, alerts.c[name] == value)
+            query = query.where(listed.c[name] == value)
     if after:
         query = query.where(tuple_(time, id_) < after)
+    if wanted.rule:
+        query = query.join_from(listed, alerts, id_ == alerts.c.id)
     return _alerts(db.execute(query.order_by(time.desc(), id_.desc()).limit(limit)).all())
 
 

@@ -25,10 +25,16 @@ CREATE TABLE alert_rules (
     time timestamptz NOT NULL,
     site_id integer NOT NULL,
     rule text NOT NULL,
+    -- Copies, so that a second filter needs no look at each of the rule's alerts.
+    zone text,
+    severity text NOT NULL,
+    status text NOT NULL,
     PRIMARY KEY (alert_id, rule)
 );
 -- Listing a rule's alerts, newest first.
 CREATE INDEX ON alert_rules (site_id, rule, time, alert_id);
+-- The few of them that are still open.
+CREATE INDEX ON alert_rules (site_id, rule, status, time, alert_id);
 
 CREATE TABLE episodes (
     id uuid PRIMARY KEY,
