@@ -16,6 +16,7 @@ from tarry.store import sites as store
 from tarry.web.access import Admin, Reader
 from tarry.web.paging import Name, Number, Page, Paged
 from tarry.web.parameters import AsRead, Sites, SlugInPath
+from tarry_admin import pictures
 
 router = APIRouter(prefix="/sites", tags=["sites"])
 
@@ -77,7 +78,7 @@ def read_site(site: SlugInPath, caller: Reader, sites: Sites) -> SiteView:
 
 @router.delete("/{site}", status_code=204)
 def delete_site(site: SlugInPath, caller: Admin, sites: Sites) -> None:
-    """Erases its events, visits, models and alerts. Its records in the feed remain."""
+    """Erases its events, visits, models, pictures and alerts. Its records in the feed remain."""
     with sites.writing(site) as write:
         store.erase(write.db, write.site, caller.name)
         write.reconfigure(refit=False)
@@ -94,6 +95,9 @@ def list_changes(site: SlugInPath, caller: Admin, sites: Sites, paging: Paged) -
         lambda row: row.id,
         lambda row: ChangeView.model_validate({**row._asdict(), "time": to_datetime(row.time)}),
     )
+
+
+router.include_router(pictures.router)
 
 
 def _show(row: Row[Any], rebuild: str | None = None) -> SiteView:
