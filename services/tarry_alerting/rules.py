@@ -92,13 +92,18 @@ def put_rule(
 
 @router.get("")
 def list_rules(
-    site: SlugInPath, caller: Reader, sites: Sites, paging: Paged, zone: Slug | None = None
+    site: SlugInPath,
+    caller: Reader,
+    sites: Sites,
+    paging: Paged,
+    zone: Slug | None = None,
+    kind: Slug | None = None,
 ) -> Page[RuleView]:
     """With each zone's automatic rules, whose names are like `printer:long-stay`."""
     with sites.engine.begin() as db:
         found = sites.site(db, site)
         wanted = zone and found.zone(zone).name
-        rules = found.rules.values()
+        rules = (rule for rule in found.rules.values() if kind in (None, rule.settings.kind))
         names = (rule.name for rule in rules if not wanted or wanted in rule.settings.zone_names)
         return paging.by_name(names, _viewer(db, found))
 

@@ -1,1 +1,1 @@
-"""Serves visits and window metrics."""
+"""Serves visits, window metrics, tracks, occupancy and heat maps."""
