@@ -12,8 +12,9 @@ from tarry.projection.evidence import StoredEvidence
 from tarry.projection.scene_evidence import StoredScenes
 from tarry.store import sources
 from tarry.web.records import show_record
+from tarry_training import trials
 from tarry_training.job import Job
-from tarry_training.requests import Days
+from tarry_training.requests import BacktestDays
 
 MAX_ALERTS = 100_000
 
@@ -21,7 +22,11 @@ _AT_A_TIME = 28 * DAY
 
 
 def run(job: Job) -> None:
-    (site, now), days = job.site(), Days.model_validate(job.request)
+    (site, now), days = job.site(), BacktestDays.model_validate(job.request)
+    result: dict[str, object] = {}
+    if days.zone and days.budget:
+        site = trials.with_budget(job, site, now, days.zone, days.budget)
+        result["thresholds"] = trials.thresholds(site, days.zone)
     start, end = local_days(days.from_, days.to, site.settings.timezone)
     with job.reading() as db:
         clocks = {source.id: source for source in sources.load(db, site.id).values()}
@@ -30,11 +35,12 @@ def run(job: Job) -> None:
 
     parts = [
         (zone, (first, min(first + _AT_A_TIME, end)))
-        for zone in site.zones.values()
+        for zone in ([site.zone(days.zone)] if days.zone else site.zones.values())
         if site.watchers[zone.id]
         for first in range(start, end, _AT_A_TIME)
     ]
-    scenes = [(each, scene) for each in site.movement.values() for scene in each.scenes.values()]
+    movement = () if days.zone else site.movement.values()
+    scenes = [(each, scene) for each in movement for scene in each.scenes.values()]
     total = len(parts) + len(scenes)
     findings: list[Finding] = []
     for done, (zone, span) in enumerate(parts):
@@ -62,7 +68,7 @@ def run(job: Job) -> None:
         for number, finding in enumerate(findings, 1)
     ]
     with job.db.begin():
-        job.succeed({"alerts": [record.model_dump(mode="json") for record in records]})
+        job.succeed({"alerts": [record.model_dump(mode="json") for record in records], **result})
 
 
 def _check_size(findings: list[Finding]) -> None:

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from tarry.domain.learning import days_between
 from tarry.domain.scenes import Naming
-from tarry.domain.settings import Settings
+from tarry.domain.settings import Settings, Slug
 
 MAX_DAYS = 1100
 
@@ -37,6 +37,19 @@ class TrainingDays(Days):
     def chosen(self) -> list[date]:
         excluded = set(self.exclude)
         return [day for day in days_between(self.from_, self.to) if day not in excluded]
+
+
+class BacktestDays(Days):
+    zone: Slug | None = Field(None, description="Only this zone's rules. Default: all rules.")
+    budget: float | None = Field(
+        None, ge=0.001, le=100, description="False alerts a week to try for the zone, unsaved."
+    )
+
+    @model_validator(mode="after")
+    def _tries_one_zone(self) -> Self:
+        if self.budget and not self.zone:
+            raise ValueError("budget needs a zone")
+        return self
 
 
 class NamingRequest(Settings):

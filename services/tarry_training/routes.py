@@ -15,7 +15,7 @@ from tarry.store import activity, jobs
 from tarry.web.access import Admin, Caller, Reader
 from tarry.web.paging import Number, Page, Paged, Paging
 from tarry.web.parameters import Sites, SlugInPath
-from tarry_training.requests import Days, TrainingDays
+from tarry_training.requests import BacktestDays, TrainingDays
 
 router = APIRouter(tags=["jobs"])
 
@@ -60,12 +60,23 @@ def request_training(
 
 @router.post("/sites/{site}/backtests", status_code=202)
 def request_backtest(
-    site: SlugInPath, body: Annotated[Days, Body(examples=[_DAYS])], caller: Admin, sites: Sites
+    site: SlugInPath,
+    body: Annotated[
+        BacktestDays, Body(examples=[_DAYS, {**_DAYS, "zone": "printer", "budget": 2}])
+    ],
+    caller: Admin,
+    sites: Sites,
 ) -> Accepted:
-    """The job's `result.alerts` holds what the active rules would have raised. Nothing is sent."""
+    """The job's `result.alerts` holds what the active rules would have raised. Nothing is sent.
+
+    With a `budget`, `result.thresholds` has those that each of the zone's rules would then have.
+    """
     with sites.engine.begin() as db:
-        site_id = sites.site(db, site).id
-        return Accepted(id=jobs.add(db, site_id, "backtest", body.model_dump(mode="json")))
+        found = sites.site(db, site)
+        if body.zone and body.zone not in found.zones:
+            raise Invalid(f"zone: site {site} has no zone {body.zone!r}.")
+        request = body.model_dump(mode="json", exclude_none=True)
+        return Accepted(id=jobs.add(db, found.id, "backtest", request))
 
 
 @router.post("/sites/{site}/rebuilds", status_code=202)
