@@ -15,7 +15,7 @@ from tarry.store.database import UNAVAILABLE, connect
 if TYPE_CHECKING:
     from fastapi import FastAPI
 
-SERVICES = ("ingestion", "alerting", "metrics", "admin", "training")
+SERVICES = ("ingestion", "alerting", "metrics", "admin", "training", "console")
 
 
 def create_app(service: str, environment: Environment) -> "FastAPI":

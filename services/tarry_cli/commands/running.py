@@ -21,6 +21,7 @@ class ServiceName(StrEnum):
     METRICS = "metrics"
     TRAINING = "training"
     ALERTING = "alerting"
+    CONSOLE = "console"
 
 
 @app.command()

@@ -15,7 +15,7 @@ from fastapi.openapi.utils import get_openapi
 from tarry.projection.writer import Writer
 from tarry.store import states
 from tarry.store.database import UNAVAILABLE
-from tarry.web import problems
+from tarry.web import identity, problems
 from tarry.web.access import Keyring
 from tarry.web.gate import Gate
 
@@ -36,6 +36,8 @@ class Service:
     chores: Sequence[Chore] = ()
     check: Callable[[], None] | None = None
     """Raises an `HTTPException` unless all that the service needs beyond the database works."""
+    pages: Sequence[APIRouter] = ()
+    """Served outside the API, and to anyone."""
 
 
 def create_app(writer: Writer, services: Sequence[Service]) -> FastAPI:
@@ -59,9 +61,12 @@ def create_app(writer: Writer, services: Sequence[Service]) -> FastAPI:
     app.state.writer, app.state.keyring = writer, Keyring(writer.engine)
     app.add_middleware(Gate, keyring=app.state.keyring)
     problems.install(app)
+    app.include_router(identity.router, prefix="/v1")
     for service in services:
         for router in service.routers:
             app.include_router(router, prefix="/v1")
+        for router in service.pages:
+            app.include_router(router)
 
     @app.get("/healthz", tags=["health"])
     async def alive() -> dict[str, str]:
