@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench chaos eval openapi lock
+.PHONY: install demo browser test lint bench chaos eval openapi lock
 
 install: .venv/installed
 
@@ -12,10 +12,14 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
 	touch $@
 
+# On a terminal it ends by keeping the console open. Anywhere else, nobody is there to stop it.
 demo: install
-	$(BIN)/tarry demo
+	if [ -t 0 ] && [ -t 1 ]; then $(BIN)/tarry demo --serve; else $(BIN)/tarry demo; fi
 
-test: install
+browser: install
+	$(BIN)/python -m tests.console.chromium
+
+test: install browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install

@@ -1,5 +1,6 @@
 """`tarry demo`: the experiment of Le et al. on the simulated office, through the public API."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -8,9 +9,10 @@ import polars as pl
 from rich.progress import Progress
 
 from tarry.domain.times import spoken
-from tarry.simulator import Attack, Day, Office, simulate
+from tarry.simulator import Attack, Day, Office, drawing, simulate
 from tarry_cli.alert_table import print_alerts
-from tarry_cli.client import Client, throwaway
+from tarry_cli.client import Client
+from tarry_cli.console import throwaway
 from tarry_cli.progress import bars, follow
 from tarry_cli.site_file import SiteFile
 
@@ -20,10 +22,15 @@ _PATH = f"/sites/{SITE}"
 _PAPERS_WINDOWS = {"max_duration": {"width": 3600}, "visits": {"width": 1800, "shift": 300}}
 
 
-def run(seed: int) -> None:
+def run(seed: int, serve: bool) -> None:
     office = simulate(seed)
-    with throwaway() as client, bars() as progress:
-        feed, papers_alerts = experiment(client, office, progress)
+    with throwaway(serve) as client:
+        with bars() as progress:
+            feed, papers_alerts = experiment(client, office, progress)
+        _report(office, feed, papers_alerts)
+
+
+def _report(office: Office, feed: Sequence[Any], papers_alerts: Sequence[Any]) -> None:
     print("\nThe feed, as a SIEM pulls it from /v1/alerts/feed:")
     print_alerts(feed, office.timezone, with_action=True)
 
@@ -42,6 +49,8 @@ def experiment(client: Client, office: Office, progress: Progress) -> tuple[list
     attacked = [day for day in office.days if day.attack]
     described = {"timezone": office.timezone, "zones": office.zones, "roster": office.roster}
     SiteFile.model_validate({"name": SITE, **described}).put(client)
+    plan = {"image": b64encode(drawing.floor_plan()).decode(), "extent": drawing.EXTENT}
+    client.call("PUT", f"{_PATH}/plan", plan)
     for day in progress.track(normal, description=f"Importing {len(normal)} normal days"):
         for rows in (day.positions, day.events):
             _post(client, rows, history=True)

@@ -1,12 +1,32 @@
 """`tarry demo`."""
 
 import re
+import subprocess
+from itertools import takewhile
+from pathlib import Path
 
-from tests.commands.running import command, output
+import httpx
+
+from tarry_cli.stack import env_file
+from tests.api import bearer, ok
+from tests.running import TARRY
 
 
-def test_both_attacks_are_caught_while_the_intruder_is_there_with_fewer_other_alerts():
-    feed, _, results = output(command("demo")).partition("\nTarry:\n")
+def test_both_attacks_are_caught_with_fewer_other_alerts_and_the_console_stays_open():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+    with subprocess.Popen([*TARRY, "demo", "--serve"], **pipes) as demo:
+        try:
+            said = "".join(takewhile(lambda line: "Ctrl-C" not in line, demo.stdout))
+            url, file = re.search(r"open at (\S+)\n.* in (.+)", said).groups()
+            key = env_file.read(Path(file))["TARRY_ADMIN_KEY"]
+            with httpx.Client(base_url=url, headers=bearer(key), trust_env=False) as http:
+                assert "<title>Tarry" in http.get("/").text
+                assert ok(http.get("/v1/sites/office/plan"))["media_type"] == "image/png"
+        finally:
+            demo.terminate()
+    assert (demo.returncode, key in said, Path(file).exists()) == (0, False, False)
+
+    feed, _, results = said.partition("\nTarry:\n")
     ours, _, papers = results.partition("The paper's")
     # An attack counts as caught only by an alert dated before the intruder left.
     caught = re.findall(r"Caught the attack at (\S+)", ours)
