@@ -135,7 +135,8 @@ def _of_group(group: Sequence[Zone], first: Micros, last: Micros) -> dict[str, o
 
 def in_zone(db: Connection, zone_id: int, span: Span) -> list[ZoneEvent]:
     sql = f"""SELECT {_COLUMNS} FROM zone_events
-              WHERE zone_id = %(zone)s::int AND time BETWEEN %(first)s AND %(last)s ORDER BY time"""
+              WHERE zone_id = %(zone)s::int AND time BETWEEN %(first)s AND %(last)s
+                AND source_id > 0 ORDER BY time"""
     rows = run(db, sql, zone=zone_id, first=to_datetime(span[0]), last=to_datetime(span[1]))
     return [ZoneEvent(*row) for row in rows]
 
