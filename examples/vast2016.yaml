@@ -11,7 +11,7 @@ files:
     - z=floor            # For the positions in proxMobileOut-MC2.csv.gz.
 
 zones:
-  floor-1-zone-1: {group: building}
+  floor-1-zone-1: {group: building, learn: false}  # A card that goes home is last seen here.
   floor-1-zone-2: {group: building}
   floor-1-zone-3: {group: building}
   floor-1-zone-4: {group: building}
