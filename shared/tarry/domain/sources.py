@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
+import msgspec
+from msgspec.structs import replace
 from pydantic import Field
 
 from tarry.domain.calibration import Calibration
@@ -19,7 +21,7 @@ _HEARTBEAT_SLACK = 1.5
 _Pixels = Annotated[int, Field(ge=3, le=100_000)]
 
 
-class Tracker(NamedTuple):
+class Tracker(msgspec.Struct, frozen=True, omit_defaults=True):
     """What feeds a source, and the timeouts that suit it where an admin has set none."""
 
     format: str | None = None
@@ -105,7 +107,7 @@ class Source:
                 )
 
     def adopt(self, tracker: Tracker) -> None:
-        self.tracker = tracker._replace(camera=tracker.camera or self.tracker.camera)
+        self.tracker = replace(tracker, camera=tracker.camera or self.tracker.camera)
         vars(self).pop("track_timeout", None)
 
     def take(self, oldest: Micros, newest: Micros, now: Micros) -> None:

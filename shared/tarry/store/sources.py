@@ -40,11 +40,7 @@ def create(db: Connection, site_id: int, name: str) -> Source:
 
 def save(db: Connection, site_id: int, changed: Collection[Source]) -> None:
     if changed:
-        rows = [
-            {name: getattr(source, name) for name in ("id", *_STATE)}
-            | {"tracker": source.tracker._asdict()}
-            for source in changed
-        ]
+        rows = [{name: getattr(source, name) for name in ("id", *_STATE)} for source in changed]
         run(db, _SAVE, site_id=site_id, rows=as_json(rows))
 
 
