@@ -49,6 +49,7 @@ def places(site):
     site.post(working_days(-28, -18, "printer"), history=True)
     site.post(badged("A", -DAY, 20, "vault"))
     names = {"site": site.name, "zone": "drawn", "source": "camera", "rule": "made"}
+    names["reader"] = "door"
     return names | {"alert_id": site.feed()[0]["alert_id"]}
 
 
