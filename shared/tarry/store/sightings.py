@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from psycopg.errors import LockNotAvailable
+from psycopg.errors import LockNotAvailable, UndefinedTable
 from sqlalchemy import Connection, Engine
 
 from tarry.domain.heat import Sample
@@ -38,21 +38,24 @@ def index_new_positions(engine: Engine) -> None:
     Readers do it, so it costs nothing while nobody looks. TimescaleDB has an index for each chunk.
     """
     with engine.begin() as db:
-        sql = "SELECT oid FROM pg_class WHERE relkind = 'i' AND relname ~ 'positions_by_second$'"
-        indexes = run(db, f"{sql} AND pg_has_role(relowner, 'USAGE')").fetchall()
+        sql = """SELECT oid FROM pg_class JOIN pg_index ON indexrelid = oid
+                 WHERE relname ~ 'positions_by_second$' AND pg_has_role(relowner, 'USAGE')
+                   AND pg_stat_get_ins_since_vacuum(indrelid) > 1000"""
+        indexes = run(db, sql).fetchall()
     for (index,) in indexes:
         # Whoever holds the lock is doing the same, and a vacuum would be cancelled by a long wait.
-        with suppress(LockNotAvailable), engine.begin() as db:
+        # A chunk may also have been dropped meanwhile.
+        with suppress(LockNotAvailable, UndefinedTable), engine.begin() as db:
             run(db, "SET LOCAL lock_timeout = '10ms'")
             run(db, "SELECT brin_summarize_new_values(%(index)s::oid)", index=index)
 
 
 def _by_time(db: Connection, start: str, end: str) -> str:
-    """SQL for the positions in [start, end), which are SQL too.
-
-    The planner cannot tell how well the log is sorted, and would often rather read all of it.
-    """
+    """SQL for the positions in [start, end), which are SQL too."""
+    # The planner cannot tell how well the log is sorted. It would often rather read all of it, or
+    # probe the B-tree once for every track there has been. A block range index has no tuple cost.
     run(db, "SET LOCAL enable_seqscan = off")
+    run(db, "SET LOCAL cpu_index_tuple_cost = 1e6")
     return f"""
         SELECT * FROM positions
         WHERE {_BIN} > instant({start}) - interval '1 s' AND {_BIN} < instant({end})
