@@ -179,6 +179,14 @@ def test_a_site_read_from_files_shows_its_back_test(tab, site):
     expect(page.get_by_role("button", name="Acknowledge")).to_have_count(0)
 
 
+def test_an_alert_that_no_camera_saw_lists_its_visits(tab, site):
+    site.zone()
+    site.rule("limit", "limit", metric="max_duration", limit=15)
+    site.post(badged(HOSTILE, 0, 20))
+    page = tab.open(f"/alerts/{site.feed()[0]['alert_id']}")
+    expect(page.get_by_role("cell")).to_have_text(["09:00:00", HOSTILE, "20 s"])
+
+
 def test_a_scene_is_trained_and_a_cluster_labelled(tab, site):
     teach(site)
     ok(site.request("PUT", "/rules/moves", QUICK))

@@ -1,9 +1,10 @@
 // Plays an alert's tracks back on the plan.
 
 import { iso, MINUTE, SECOND } from "../kit/clock.js";
-import { select } from "../kit/controls.js";
+import { select, table } from "../kit/controls.js";
 import { h, svg } from "../kit/dom.js";
 import { empty } from "../kit/states.js";
+import { duration } from "../kit/words.js";
 import { corners, dot, line, tracksLayer, zonesLayer } from "../plan/layers.js";
 import { sceneBackdrop } from "../plan/pictures.js";
 import { Plan } from "../plan/view.js";
@@ -24,7 +25,8 @@ export async function replay(page, alert, zones) {
     sceneBackdrop(page, alert.source),
   ]);
   if (!found.items.length && !alert.place) {
-    return empty("Nothing to replay", "No camera gave positions for this alert.");
+    const visits = zone && (await visitsTable(page, alert));
+    return visits || empty("Nothing to replay", "No camera gave positions for this alert.");
   }
   const tracks = found.items.map(({ track, path }) => ({
     name: track,
@@ -63,13 +65,33 @@ function pathsOf(page, alert, zone) {
   const track = alert.tracks.length ? alert.tracks : [alert.track].filter(Boolean);
   // A badge's id may be a camera's too, by chance.
   if (!track.length || (zone && !corners(zone).length)) return { items: [] };
-  const time = Date.parse(alert.time);
-  const [starts, ends] = ["start", "end"].map((edge) =>
-    (alert.episodes ?? []).map((each) => Date.parse(each[edge])),
+  return page.api.get("/paths", { track, source: alert.source, ...around(alert) });
+}
+
+/** A back-test's alert does not say how long it lasted. */
+function around({ time, episodes = [] }) {
+  const instants = [time, ...episodes.flatMap(({ start, end }) => [start, end])].map(Date.parse);
+  const margin = episodes.length ? MINUTE : 15 * MINUTE;
+  return { from: iso(Math.min(...instants) - margin), to: iso(Math.max(...instants) + margin) };
+}
+
+/** Card readers give no positions, but they do say who came when. */
+async function visitsTable(page, alert) {
+  const { from, to } = around(alert);
+  const query = { zone: alert.zone, from: iso(Date.parse(from) - 30 * MINUTE), to, limit: 200 };
+  const { items } = await page.api.get("/visits", query);
+  const row = (visit) =>
+    h(
+      "tr",
+      { class: !alert.tracks.includes(visit.track) && "muted" },
+      h("td", page.clock.second(visit.start)),
+      h("td", visit.track ?? "Unknown"),
+      h("td", visit.duration === null ? "Unknown" : duration(visit.duration)),
+    );
+  return (
+    items.length > 0 &&
+    h("div.scrolls", { tabindex: 0 }, table(["Came", "Track", "Stayed"], items.map(row)))
   );
-  const margin = starts.length ? MINUTE : 15 * MINUTE;
-  const [from, to] = [Math.min(time, ...starts) - margin, Math.max(time, ...ends) + margin];
-  return page.api.get("/paths", { track, source: alert.source, from: iso(from), to: iso(to) });
 }
 
 /** Its times are seconds after `origin`, as those of the paths are. */

@@ -19,6 +19,7 @@ export function chart({ points, span, clock, say, label, mark }) {
     Math.max(0, ...points.flatMap((p) => shown.map((name) => p[name] ?? 0))),
     say,
   );
+  const isBlank = !points.some((each) => shown.some((name) => each[name] > 0));
   let [width, height, current] = [0, 0, -1];
   const x = (time) => LEFT + ((time - span[0]) / (span[1] - span[0])) * (width - LEFT - RIGHT);
   const y = (value) => height - BOTTOM - (value / levels.at(-1)) * (height - TOP - BOTTOM);
@@ -56,10 +57,11 @@ export function chart({ points, span, clock, say, label, mark }) {
       levels.map(level),
       hours(span, width).map(hour),
       cursor,
+      mark && svg("path.mark", { d: `M${x(mark)} ${y(0)}V${TOP}l-4 -7h8l-4 7` }),
       svg("path.value", { d: bars(false) }),
       svg("path.over", { d: bars(true) }),
       shown.filter((name) => name !== "value").map(line),
-      mark && svg("path.mark", { d: `M${x(mark)} ${y(0)}V${TOP}l-4 -7h8l-4 7` }),
+      isBlank && svg("text.hour", { x: (LEFT + width) / 2, y: height / 3 }, "Nothing on this day"),
     );
   }
 

@@ -33,7 +33,13 @@ export function go(address = location.hash) {
   else location.hash = address;
 }
 
+let shown = location.hash;
+addEventListener("hashchange", () => (shown = location.hash));
+
 /** Keeps a choice in the address, for reloads and bookmarks, and leaves the page as it is. */
 export function remember(address) {
+  // The address changes a moment before a page hears that it has been left.
+  if (location.hash !== shown) return;
   history.replaceState(null, "", address);
+  shown = location.hash;
 }

@@ -1,6 +1,7 @@
 // What is drawn on a plan. Each function gives what `Plan.draw` takes.
 
 import { svg } from "../kit/dom.js";
+import { number } from "../kit/words.js";
 
 const HEAT_LEVELS = 8;
 const NAMED_TRACKS = 12;
@@ -50,6 +51,23 @@ function arrow(plan, { start, end, direction }) {
     (Math.atan2(y2 - y1, x2 - x1) * 180) / Math.PI + (direction === "left_to_right" ? 90 : -90);
   const transform = `translate(${(x1 + x2) / 2} ${(y1 + y2) / 2}) rotate(${turn})`;
   return svg("path.wire", { d: "M-10 0H12m-5 -5l5 5l-5 5", transform });
+}
+
+/** Something to go by where there is no picture. */
+export function gridLayer(plan) {
+  const step = plan.roundLength(100);
+  const [one, other] = [plan.fromScreen([0, 0]), plan.fromScreen(plan.size)];
+  return [0, 1].map((axis) => {
+    const first = Math.ceil(Math.min(one[axis], other[axis]) / step);
+    return Array.from({ length: plan.size[axis] / plan.scale / step + 1 }, (_, n) => {
+      const value = (first + n) * step;
+      const at = Math.round(plan.toScreen([value, value])[axis]) + 0.5;
+      return [
+        svg("path.grid", { d: axis ? `M0 ${at}H${plan.size[0]}` : `M${at} 0V${plan.size[1]}` }),
+        svg("text.grid", axis ? { x: 4, y: at - 4 } : { x: at + 4, y: 13 }, number(value, 4)),
+      ];
+    });
+  });
 }
 
 export const zonesLayer =

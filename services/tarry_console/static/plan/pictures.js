@@ -3,7 +3,7 @@
 import { action, ask, field } from "../kit/controls.js";
 import { h, svg } from "../kit/dom.js";
 import { go, path } from "../kit/links.js";
-import { box } from "./layers.js";
+import { box, gridLayer } from "./layers.js";
 
 const MAX_BYTES = 8 << 20;
 
@@ -13,7 +13,7 @@ const pathOf = (source) => (source ? path`/sources/${source}/image` : "/plan");
 export async function backdrop(page, ...sources) {
   const all = await page.api.all("/pictures");
   const found = sources.map((name) => all.find((each) => each.source === name)).find(Boolean);
-  if (!found) return { corners: [] };
+  if (!found) return { corners: [], layer: gridLayer };
   const { image, media_type: type, extent } = await page.api.get(pathOf(found.source));
   const text = atob(image);
   const bytes = new Uint8Array(text.length).map((_, n) => text.charCodeAt(n));
@@ -21,7 +21,7 @@ export async function backdrop(page, ...sources) {
   page.signal.addEventListener("abort", () => setTimeout(() => URL.revokeObjectURL(href), 10_000));
 
   const corners = [0, 1].map((end) => [extent.x[end], extent.y[end]]);
-  const selector = found.source ? "image.photo" : "image.drawing";
+  const selector = found.source || type === "image/jpeg" ? "image.photo" : "image.drawing";
   function layer(plan) {
     // A new element would blink at each step of a drag.
     const element =

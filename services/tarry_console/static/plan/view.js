@@ -15,6 +15,7 @@ export class Plan {
   ];
   #moved = false;
   #onPick = null;
+  #pressed = false;
   size = [0, 0];
   /** Pixels of the screen for each of the site's units. */
   scale = 1;
@@ -42,7 +43,8 @@ export class Plan {
   /** `make` gives the layer's elements, now and whenever the view changes. */
   draw(name, make = () => []) {
     const layer = Object.assign(this.#layers.get(name), { make });
-    if (this.size[0]) fill(layer.group, make(this));
+    // Replacing what is under a pressed pointer would lose the click.
+    if (this.size[0] && !this.#pressed) fill(layer.group, make(this));
   }
 
   /** Shows all these points, unless someone has chosen another view. */
@@ -79,7 +81,7 @@ export class Plan {
   /** The point under a pointer, to as many digits as the screen can tell apart. */
   at(event) {
     const { left, top } = this.svg.getBoundingClientRect();
-    return this.#rounded(this.#fromScreen([event.clientX - left, event.clientY - top]));
+    return this.#rounded(this.fromScreen([event.clientX - left, event.clientY - top]));
   }
 
   #rounded(point) {
@@ -87,7 +89,7 @@ export class Plan {
     return point.map((value) => Number(value.toFixed(digits)));
   }
 
-  #fromScreen([x, y]) {
+  fromScreen([x, y]) {
     const [across, along] = [x - this.size[0] / 2, (y - this.size[1] / 2) * this.down];
     return [this.#center[0] + across / this.scale, this.#center[1] + along / this.scale];
   }
@@ -104,11 +106,15 @@ export class Plan {
 
   #look(center) {
     [this.#center, this.#moved] = [center, true];
+    this.#redraw();
+  }
+
+  #redraw() {
     for (const [name, { make }] of this.#layers) this.draw(name, make);
   }
 
   #shift(right, down) {
-    this.#look(this.#fromScreen([this.size[0] / 2 - right, this.size[1] / 2 - down]));
+    this.#look(this.fromScreen([this.size[0] / 2 - right, this.size[1] / 2 - down]));
   }
 
   #zoom(factor, about = this.#center) {
@@ -116,9 +122,14 @@ export class Plan {
     this.#look(about.map((value, axis) => value + (this.#center[axis] - value) / factor));
   }
 
+  /** The longest round length that fits in so many pixels. */
+  roundLength(pixels) {
+    const power = 10 ** Math.floor(Math.log10(pixels / this.scale));
+    return power * ([5, 2].find((each) => each * power * this.scale <= pixels) ?? 1);
+  }
+
   #ruler() {
-    const power = 10 ** Math.floor(Math.log10(100 / this.scale));
-    const length = [5, 2, 1].map((each) => each * power).find((each) => each * this.scale <= 101);
+    const length = this.roundLength(100);
     const y = this.size[1] - 14;
     return [
       svg("path", { d: `M14 ${y - 4}v4h${length * this.scale}v-4` }),
@@ -129,14 +140,19 @@ export class Plan {
   #listen() {
     let [last, dragged] = [null, false];
     const on = (type, handle) => this.svg.addEventListener(type, handle, { passive: false });
-    on("pointerdown", (event) => ([last, dragged] = [event, false]));
-    on("pointerup", () => (last = null));
+    on("pointerdown", (event) => ([last, dragged, this.#pressed] = [event, false, true]));
+    for (const type of ["pointerup", "pointerleave"]) {
+      on(type, () => {
+        if (this.#pressed) setTimeout(() => this.#redraw());
+        [last, this.#pressed] = [null, false];
+      });
+    }
     on("pointermove", (event) => {
       if (!last || event.buttons !== 1) return;
       const step = [event.clientX - last.clientX, event.clientY - last.clientY];
       if (!dragged && Math.hypot(...step) < DRAG_PIXELS) return;
       this.svg.setPointerCapture(event.pointerId);
-      [last, dragged] = [event, true];
+      [last, dragged, this.#pressed] = [event, true, false];
       this.#shift(...step);
     });
     on("click", (event) => dragged || this.#onPick?.(this.at(event)));

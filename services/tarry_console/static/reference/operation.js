@@ -2,14 +2,16 @@
 
 import { snippet } from "../kit/controls.js";
 import { h } from "../kit/dom.js";
+import { plain } from "../kit/words.js";
 import { lazy, prose } from "./schemas.js";
 
 export function operationView(schemas, operation) {
   const { method, path, summary, operationId } = operation;
+  const isGenerated = summary.toLowerCase() === operationId.replaceAll("_", " ");
   const title = [
     h("span.method", { "data-method": method }, method.toUpperCase()),
     h("code.grow", path),
-    h("span.muted", summary),
+    h("span.muted", isGenerated ? plain(operationId) : summary),
   ];
   const details = lazy(title, () => body(schemas, operation), "details.operation");
   details.id = operationId;

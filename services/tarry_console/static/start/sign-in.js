@@ -28,7 +28,7 @@ export function signInPage(notice) {
   return h(
     "section.card.padded.sign-in",
     h("h1", "Sign in"),
-    h("p.muted", notice ?? "See how your building is used, and what departs from it."),
+    h("p.muted", notice ?? "Any key that can read will do."),
     form(field("API key", input, hint), "Sign in", signIn),
   );
 }

@@ -5,13 +5,14 @@ import { field, form, heading, select, SLUG, snippet } from "../kit/controls.js"
 import { fill, h } from "../kit/dom.js";
 import { path, remember, to } from "../kit/links.js";
 import { empty, keep } from "../kit/states.js";
+import { corners } from "../plan/layers.js";
 
 const UNITS = [
   ["m", "Metres on a floor plan"],
   ["px", "Pixels of each camera"],
 ];
 
-export function startPage(page) {
+export async function startPage(page) {
   if (!page.can("admin")) {
     return h(
       "div.card",
@@ -20,7 +21,15 @@ export function startPage(page) {
   }
   const steps = h("ol.steps");
   const made = { site: page.sites.find((site) => site.name === page.query.site)?.name };
-  if (made.site) page.enter(made.site);
+  if (made.site) {
+    page.enter(made.site);
+    const [zone] = (await page.api.get("/zones", { limit: 1 })).items;
+    if (zone)
+      Object.assign(made, {
+        zone: zone.name,
+        center: zone.circle?.center ?? corners(zone)[0] ?? [0, 0],
+      });
+  }
 
   function draw() {
     const next = STEPS.findIndex(([name]) => !made[name]);

@@ -17,7 +17,7 @@ const spoken = (budget) =>
   budget >= 1 ? `${number(budget)} a week` : `One in ${duration((7 * 86_400) / budget)}`;
 
 /** `onTrial` gets each rule's thresholds under the budget that is being tried. */
-export function budgetCard(page, zone, newestDay, onTrial) {
+export function budgetCard(page, zone, { newestDay, isTrained, onTrial }) {
   const saved = zone.budget ?? page.site.budget;
   const shown = h("strong.figure", spoken(saved));
   const note = h(
@@ -27,6 +27,7 @@ export function budgetCard(page, zone, newestDay, onTrial) {
   const card = (...more) =>
     h("section.card", cardHead("False-alert budget"), h("div.padded.stack.tight", shown, more));
   if (!page.can("admin")) return card(note);
+  if (!isTrained) return card(note, h("small", "Another can be tried once the zone is trained."));
 
   const days = { from: addDays(newestDay, 1 - DAYS), to: newestDay };
   const steps = [...new Set([...STEPS, saved])].sort((one, other) => one - other);
@@ -44,7 +45,10 @@ export function budgetCard(page, zone, newestDay, onTrial) {
   async function backtest(budget) {
     const { id } = await page.api.post("/backtests", { ...days, zone: zone.name, budget });
     // Also if the page has been left, so that trials do not pile up among the site's jobs.
-    return page.api.result(id).finally(() => new Api().delete(path`/jobs/${id}`).catch(() => {}));
+    const forget = () => new Api().delete(path`/jobs/${id}`).catch(() => {});
+    const { alerts, thresholds } = await page.api.result(id).finally(forget);
+    // The zone's other rules raise the same whatever its budget.
+    return { alerts: alerts.filter((alert) => Object.hasOwn(thresholds, alert.rule)), thresholds };
   }
 
   async function resultOf(budget) {

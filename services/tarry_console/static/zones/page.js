@@ -81,9 +81,10 @@ export async function zonePage(page, { zone: name }) {
     h("a.button", { href: to.alerts(site.name, { zone: name }) }, "Alerts"),
     page.can("admin") && h("a.button", { href: to.site(site.name, { edit: name }) }, "Edit shape"),
   ];
+  const budgeted = rules.filter((rule) => rule.method === "calibrated");
+  const isTrained = budgeted.some((rule) => rule.state.model);
   const side = [
-    rules.some((rule) => rule.method === "calibrated") &&
-      budgetCard(page, zone, newestDay, onTrial),
+    budgeted.length > 0 && budgetCard(page, zone, { newestDay, isTrained, onTrial }),
     rules.length > 0 && h("section.card", cardHead("Rules"), h("ul.rows", rules.map(ruleRow))),
   ];
   return [heading(name, subtitle, tools), h("div.columns", charts, h("div.stack", side))];
