@@ -69,6 +69,7 @@ def of_tracks(db: Connection, questions: Sequence[Question]) -> list[Visit]:
 
 def of_badges(db: Connection, badges: Sequence[Badge], spans: Sequence[Span]) -> list[Visit]:
     """Each badge's touches from its `first` to its `last`, and its stays that start in its span."""
+    # The sums keep the planner off the zone's index, where it would read every badge's visits.
     sql = f"""
         SELECT {_COLUMNS}
         FROM unnest(%(zone)s::int[], %(track)s::bigint[], %(first)s::bigint[], %(last)s::bigint[],
@@ -76,12 +77,13 @@ def of_badges(db: Connection, badges: Sequence[Badge], spans: Sequence[Span]) ->
              AS _ (zone, track, first, last, low, high),
         LATERAL (
             SELECT * FROM visits
-            WHERE track_id = track AND zone_id = zone AND start >= %(earliest)s AND kind = 'touch'
-              AND start BETWEEN instant(first) AND instant(last)
+            WHERE track_id = track AND zone_id + 0 = zone AND kind = 'touch'
+              AND start >= %(earliest)s AND start BETWEEN instant(first) AND instant(last)
             UNION ALL
             SELECT * FROM visits
-            WHERE track_id = track AND zone_id = zone AND start >= %(earliest)s AND kind = 'stay'
-              AND start BETWEEN instant(low) AND instant(high) OFFSET 0) AS found"""
+            WHERE track_id = track AND zone_id + 0 = zone AND kind = 'stay'
+              AND start >= %(earliest)s AND start BETWEEN instant(low) AND instant(high)
+            OFFSET 0) AS found"""
     return _visits(
         run(
             db,

@@ -168,7 +168,7 @@ class Occupation(Windowed):
         return timeline.busy.passes(window.start, allowed), (allowed + 1) / length
 
     def visits_behind(self, timeline: Timeline, excess: Excess) -> list[Visit]:
-        return timeline.overlapping(excess.window.start, excess.time)
+        return [v for v in timeline.overlapping(excess.window.start, excess.time) if v.timed]
 
     def tell(self, value: str, length: str) -> str:
         return f"{self.zone.name} occupied for {value} of {length}"
