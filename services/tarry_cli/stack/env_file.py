@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+NAME = "tarry.env"
+
 # Wider than shlex.quote allows, since an assignment expands no patterns. Values are left bare
 # where they can be, for readers that only split at the first "=".
 NEEDS_NO_QUOTES = re.compile(r"[\w@%+=:,./?\[\]-]*", re.ASCII)

@@ -51,13 +51,20 @@ def url(sockets: Path, database: str = "tarry") -> str:
     return f"postgresql://tarry@:{PORT}/{database}?host={sockets}"
 
 
+def is_embedded(database_url: str) -> bool:
+    return database_url.startswith(url(Path("/")))
+
+
+def cluster_in(data_dir: Path) -> Path:
+    # Two levels, because under root the inner one belongs to a user that other programs share.
+    return data_dir / "postgres" / "data"
+
+
 def prepare(supervisor: Supervisor, programs: Path, sockets: Path) -> Child:
     """Make the cluster if there is none, and describe its server."""
-    # Two levels, because under root the inner one belongs to a user that other programs share.
-    private = supervisor.directory / "postgres"
-    private.mkdir(mode=0o700, exist_ok=True)
-    private.chmod(0o700)
-    cluster = private / "data"
+    cluster = cluster_in(supervisor.directory)
+    cluster.parent.mkdir(mode=0o700, exist_ok=True)
+    cluster.parent.chmod(0o700)
     if not cluster.exists():
         _create_cluster(supervisor, programs, cluster)
 

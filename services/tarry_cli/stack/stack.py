@@ -35,7 +35,7 @@ class Stack(Servers):
         self.throwaway = throwaway
         self.host = host
         self.port = port
-        self.env_file = self.data_dir / "tarry.env"
+        self.env_file = self.data_dir / env_file.NAME
 
     def _start(self) -> None:
         # Refuse before the slow steps, but choose after them, when a free port will stay free.

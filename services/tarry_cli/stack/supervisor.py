@@ -25,6 +25,8 @@ LONGEST_BACKOFF_SECONDS = 1.0
 # A child that lived this long is not failing at start-up, so its backoff begins afresh.
 STEADY_SECONDS = 5.0
 
+_LOCK = "run/lock"
+
 
 class DirectoryInUse(Conflict):
     """Another supervisor is running on this directory."""
@@ -134,6 +136,18 @@ class Supervisor:
             leftovers.end(self._mark)
 
 
+def is_in_use(directory: Path) -> bool:
+    """Whether a supervisor is running on it."""
+    try:
+        with (directory / _LOCK).open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
 def _wait_until_ready(awaited: Process, stage: list[Process]) -> None:
     while True:
         ready = awaited.child.is_ready()
@@ -153,7 +167,7 @@ def _claim(directory: Path) -> Iterator[str]:
     try:
         for folder in (directory, directory / "run", directory / "logs"):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = (directory / "run" / "lock").open("a+")
+        lock = (directory / _LOCK).open("a+")
     except OSError as error:
         raise Invalid(f"Cannot use {directory} as the data directory: {error}") from error
     with lock:
