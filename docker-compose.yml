@@ -109,6 +109,10 @@ services:
     <<: *service
     command: [serve, training, --host, 0.0.0.0, --port, "8080"]
 
+  console:
+    <<: *service
+    command: [serve, console, --host, 0.0.0.0, --port, "8080"]
+
   worker:
     <<: *tarry
     build: {context: ., dockerfile: infra/Dockerfile, target: worker}

@@ -92,9 +92,16 @@ def test_everything_comes_back_and_metrics_are_right_at_once(saved, new_database
         assert moved(site, engine).metric("z", "max_duration", 3600, 3600, 3600)[0][2] == 20
         metrics.refresh(engine)
 
-    OfflineSite(Writer(engine)).configure({"z": strip(0, 10)})  # No id is given twice.
     with pytest.raises(Exception, match="foreign key"):
         sql(engine, "INSERT INTO activity VALUES (-1, now())")
+
+
+def test_no_id_is_given_twice_even_in_a_copy_of_an_untouched_copy(saved, new_database, tmp_path):
+    restore(saved[0], first := new_database())
+    restore(back_up(first, tmp_path / "backup"), second := new_database())
+    for engine in (first, second):
+        furnish(engine)
+        assert sql(engine, "SELECT id FROM sites ORDER BY id") == [(1,), (2,)]
 
 
 def test_a_cursor_from_after_the_backup_misses_no_new_alert(new_database, tmp_path):

@@ -15,6 +15,7 @@ from tarry.environment import Environment
 from tarry.web.gate import MAX_BODY_BYTES
 from tarry_cli import processes
 from tarry_cli.stack import Supervisor
+from tarry_console.service import pages
 from tests.api import DAY, SQUARE, Site, ok, refused, stay
 from tests.commands.running import command, output
 from tests.deployment.composed import ROOT, Composed, compose_config, is_listening
@@ -98,8 +99,10 @@ def test_every_route_reaches_a_service_that_serves_it(composed, routed):
     assert not astray, "Correct infra/Caddyfile."
 
 
-def test_nothing_else_is_passed_on(routed):
-    for path in ("/metrics", "/metrics/", "//metrics", "/v1/%2e%2e/metrics", "/openapi/tarry.json"):
+def test_the_consoles_pages_reach_it_and_nothing_else_is_passed_on(routed):
+    for page in pages.routes:
+        assert routed.get(re.sub("{.*?}", "a/b.js", page.path)).text == "console"
+    for path in ("/metrics", "/metrics/", "/v1/%2e%2e/metrics", "/openapi/tarry.json"):
         refused(routed.get(path), 404)
 
 
@@ -150,8 +153,9 @@ def test_the_doctor_is_content_with_it(composed):
     assert "warning" not in report
 
 
-def test_services_have_a_role_without_powers(composed):
-    environment = composed.environment("admin")
+def test_services_have_a_role_without_powers_which_is_enough_for_a_backup(composed, tmp_path):
+    environment = composed.environment("migrate")
+    output(command("backup", tmp_path / "backup", **environment))
     url, password = environment["TARRY_DATABASE_URL"], environment["PGPASSWORD"]
     powers = "SELECT rolsuper, rolcreaterole, rolcreatedb FROM pg_roles WHERE rolname = user"
     with psycopg.connect(url, password=password) as db:

@@ -25,8 +25,7 @@ def back_up(engine: Engine, file: IO[bytes], progress: Progress) -> Manifest:
             name: Table(columns, snapshots.count(db, name))
             for name, columns in catalog.tables(db).items()
         }
-        # Sequences ignore snapshots. Read afterwards, they are past every id that it holds.
-        sequences = {name: last for name, (last, _) in catalog.sequences(db).items()}
+        sequences = {name: snapshots.last_number(db, name) for name in catalog.sequences(db)}
         manifest = Manifest(archive.FORMAT, revision, version("tarry"), taken_at, tables, sequences)
         progress.update(bar, total=manifest.rows)
 

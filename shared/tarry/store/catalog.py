@@ -36,12 +36,11 @@ def tables(db: Connection) -> dict[str, Columns]:
     return found
 
 
-def sequences(db: Connection) -> dict[str, tuple[int, str]]:
-    """The last number that each has given, or 0, and its type."""
-    sql = f"""SELECT quote_ident(relname), coalesce(pg_sequence_last_value(seqrelid), 0),
-                     format_type(seqtypid, NULL)
+def sequences(db: Connection) -> dict[str, str]:
+    """Each one's type, by its name."""
+    sql = f"""SELECT quote_ident(relname), format_type(seqtypid, NULL)
               FROM pg_sequence JOIN pg_class ON pg_class.oid = seqrelid WHERE {_OUR_RELATION}"""
-    return {name: (last, type_) for name, last, type_ in run(db, sql).fetchall()}
+    return dict(run(db, sql).fetchall())
 
 
 def foreign_keys(db: Connection) -> list[tuple[str, str, str]]:

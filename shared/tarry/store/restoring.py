@@ -101,7 +101,7 @@ def _resume(db: Connection, sequences: Mapping[str, int]) -> None:
     restored record, and would skip new ones up to it. No log gains a record a microsecond, so the
     clock is past any id that was ever given, even after an earlier restore of the same snapshot.
     """
-    for name, (_, type_) in catalog.sequences(db).items():
+    for name, type_ in catalog.sequences(db).items():
         floor = "micros(clock_timestamp())" if type_ == "bigint" else "0"
         sql = f"SELECT setval(%(name)s, greatest(%(last)s::bigint, {floor}) + 1, false)"
         run(db, sql, name=name, last=sequences.get(name, 0))

@@ -61,6 +61,13 @@ def count(db: Connection, table: str) -> int:
     return int(run(db, f"SELECT count(*) FROM {table}").fetchall()[0][0])
 
 
+def last_number(db: Connection, sequence: str) -> int:
+    """Sequences ignore snapshots, so this is at or past every id that the snapshot holds."""
+    return int(
+        run(db, f"SELECT last_value - (NOT is_called)::int FROM {sequence}").fetchall()[0][0]
+    )
+
+
 def read(
     db: Connection, table: str, columns: Columns, take: Callable[[bytearray, int], None]
 ) -> None:
