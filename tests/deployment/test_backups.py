@@ -125,18 +125,18 @@ def test_a_cursor_from_after_the_backup_misses_no_new_alert(new_database, tmp_pa
 
 
 def test_it_is_one_moment_while_writing_and_compression_go_on(new_database, tmp_path, monkeypatch):
-    site, read = furnish(engine := new_database()), snapshots.read
+    site, count = furnish(engine := new_database()), snapshots.count
     before, starts = contents(engine), iter(range(100, 10_000, 100))
 
-    def read_late(*arguments):
+    def count_late(*arguments):
         loiter(site, f"meanwhile-{(start := next(starts))}", start)
         if start == 100 and is_continuous(engine):
             with psycopg.connect(engine.address) as db, suppress(psycopg.errors.LockNotAvailable):
                 db.execute("SET lock_timeout = '300ms'")
                 db.execute(COMPRESS)
-        read(*arguments)
+        return count(*arguments)
 
-    monkeypatch.setattr(snapshots, "read", read_late)
+    monkeypatch.setattr(snapshots, "count", count_late)
     restore(back_up(engine, tmp_path / "backup"), target := new_database())
     assert contents(target) == before != contents(engine)
 
