@@ -12,6 +12,8 @@ Floats = npt.NDArray[np.float64]
 Flags = npt.NDArray[np.bool_]
 Row = tuple[int, int, float, float, float, bool, str | None]
 
+_NO_CLASS = pl.Series([None], dtype=pl.String)
+
 
 class Samples(NamedTuple):
     track_id: Ints
@@ -46,12 +48,20 @@ class Samples(NamedTuple):
         return len(self.time)
 
     def take(self, rows: Ints) -> Self:
-        arrays = self[:6]
-        return type(self)._make([*(array[rows] for array in arrays), self.class_[rows]])
+        arrays, class_ = self[:6], self.class_
+        class_ = no_classes(len(rows)) if class_.null_count() == len(class_) else class_[rows]
+        return type(self)._make([*(array[rows] for array in arrays), class_])
 
     def rows(self) -> list[Row]:
         """For the few samples that are kept singly, such as each track's last."""
-        return list(zip(*(array.tolist() for array in self[:6]), self.class_, strict=True))
+        return list(
+            zip(*(array.tolist() for array in self[:6]), self.class_.to_list(), strict=True)
+        )
+
+
+def no_classes(size: int) -> pl.Series:
+    """Far quicker than picking rows from a column that has none."""
+    return _NO_CLASS.new_from_index(0, size)
 
 
 class Stretches(NamedTuple):

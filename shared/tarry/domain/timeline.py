@@ -1,6 +1,6 @@
 """One zone's visits in order of time, kept ready for the questions that rules ask on each write."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable
 
 from tarry.domain.times import MINUTE, Micros, merge_spans
@@ -17,6 +17,7 @@ class Timeline:
         self._long: dict[VisitKey, Visit] = {
             visit.key: visit for visit in self.visits if visit.until - visit.start > _SHORT
         }
+        self._continuations = sorted(leg.start for v in self.visits for leg in v.legs[1:])
         self._classes: dict[str, Timeline] = {}
         self._busy: _Union | None = None
 
@@ -42,12 +43,16 @@ class Timeline:
                 old, index = self.visits.pop(place), place
                 del self._starts[place]
                 self._long.pop(key, None)
+                for leg in old.legs[1:]:
+                    del self._continuations[bisect_left(self._continuations, leg.start)]
                 break
         if new:
             self.visits.insert(index, new)
             self._starts.insert(index, new.start)
             if new.until - new.start > _SHORT:
                 self._long[key] = new
+            for leg in new.legs[1:]:
+                insort(self._continuations, leg.start)
         if self._busy:
             self._update_busy(self._busy, old, new)
         for class_, timeline in self._classes.items():
@@ -77,6 +82,12 @@ class Timeline:
         return [v for v in self._long.values() if v.start < near and v.until >= first] + [
             v for v in self.starting(near, last + 1) if v.until >= first
         ]
+
+    def with_legs_starting(self, first: Micros, last: Micros) -> list[Visit]:
+        """At least the visits that have a leg which starts from `first` to `last`."""
+        if bisect_left(self._continuations, first) < bisect_right(self._continuations, last):
+            return self.overlapping(first, last)
+        return self.starting(first, last + 1)
 
     def count(self, start: Micros, end: Micros) -> int:
         return bisect_left(self._starts, end) - bisect_left(self._starts, start)

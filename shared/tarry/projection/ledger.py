@@ -34,6 +34,7 @@ class Ledger(StoredEvidence):
         """Every visit that has changed lasted until this time or later, before and after."""
         self._memory, self._front = memory, memory.front
         self._unsaved: dict[VisitKey, Visit | None] = {}
+        self._unsent: Samples | None = None
         self._appending: Future[None] | None = None
 
     def catch_up(self, reach: Micros) -> None:
@@ -54,14 +55,23 @@ class Ledger(StoredEvidence):
                 recent.timeline.replace(old, None)
 
     def append(self, samples: Samples) -> None:
-        """Add positions to the log. The database works on many of them while this write goes on."""
+        """Add positions to the log, by the time that `await_log` returns."""
         self.await_log()
-        if samples.size < _WORTH_A_THREAD:
+        self._unsent = samples
+
+    def send_log(self) -> None:
+        """Have the database work on many positions while this write goes on. Reads wait for it."""
+        samples, self._unsent = self._unsent, None
+        if samples and samples.size < _WORTH_A_THREAD:
             positions.append(self.db, samples)
-        else:
+        elif samples:
             self._appending = _APPENDERS.submit(positions.append, self.db, samples)
 
     def await_log(self) -> None:
+        self.send_log()
+        self.await_sent()
+
+    def await_sent(self) -> None:
         """The connection takes one statement at a time, but not in any promised order."""
         appending, self._appending = self._appending, None
         if appending:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -117,6 +118,8 @@ def _take(write: Write, taken: Sequence[_Taken], history: bool) -> None:
     accepted = new.take(merged.accepted)
     arrival = movements.recall(accepted, merged.stretches, born) if movements else None
     write.ledger.append(accepted)
+    if not late_until:  # Or `project` first has visits to fetch.
+        write.ledger.send_log()
 
     stretches, by_id = merged.stretches, write.memory.tracks_by_id
     owners, late = [], []
@@ -128,11 +131,11 @@ def _take(write: Write, taken: Sequence[_Taken], history: bool) -> None:
         owners.append(owner.track)
         late.append(start <= last_late)
 
-    times, accepted_from = time[merged.accepted], delivery[merged.accepted]
-    for source in {source.id: source for source in sources}.values():
-        own = times[np.array([each is source for each in sources])[accepted_from]]
-        if len(own):
-            write.took(source, own)
+    # The accepted samples are in order of track, and so of source.
+    scopes = tracks.scope_of(accepted.track_id)
+    firsts = np.flatnonzero(begins(scopes)).tolist()
+    for first, stop in pairwise([*firsts, accepted.size]):
+        write.took(write.memory.sources_by_id[int(scopes[first])], accepted.time[first:stop])
     project(write, stretches, owners, late, live=not history)
     if movements and arrival:
         movements.observe(arrival, live=not history)

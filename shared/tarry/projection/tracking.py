@@ -39,6 +39,7 @@ def project(
     everywhere = write.rebuilding or site.plan.lines
     indexes = range(len(tracks)) if everywhere else sorted(folded)
     stored = _stored_visits(write, [tracks[i] for i in indexes], [spans[i] for i in indexes])
+    write.ledger.send_log()
 
     edits: dict[tuple[int, int], _Edit] = defaultdict(_Edit)
     current: dict[int, dict[int, list[Leg]]] = {}
@@ -180,13 +181,15 @@ def _neighbours(
     for nearby in merge_spans(rejoin, gap=10 * MINUTE):
         timeline = write.ledger.timeline(zone, (nearby[0] - how.reach, nearby[1]))
         for first, last in joins.within(rejoin, nearby):
-            near = [
-                visit
-                for visit in timeline.overlapping(first - how.reach, last)
-                if visit.source_id == source_id and visit.kind == "track"
+            starts = appearing + [
+                leg.start
+                for visit in timeline.with_legs_starting(first, last)
+                if visit.source_id == source_id
+                for leg in visit.legs
+                if how.may_continue(leg)
             ]
-            if any(first <= start <= last for start in appearing) or any(
-                how.may_continue(leg) and first <= leg.start <= last for v in near for leg in v.legs
-            ):
-                found.update((visit.key, visit) for visit in near)
+            if starts and any(first <= start <= last for start in starts):
+                for visit in timeline.overlapping(first - how.reach, last):
+                    if visit.source_id == source_id and visit.kind == "track":
+                        found[visit.key] = visit
     return found

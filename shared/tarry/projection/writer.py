@@ -191,7 +191,7 @@ class Writer:
                 write.finish()
             finally:
                 # Also after a failure, or the rows could land in the connection's next transaction.
-                write.ledger.await_log()
+                write.ledger.await_sent()
             transaction.commit()
             memory.revision = state.revision + 1
             memory.tidy()

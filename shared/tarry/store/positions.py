@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import numpy.typing as npt
+import polars as pl
 import pyarrow as pa
 from pgpq import ArrowToPostgresBinaryEncoder
 from sqlalchemy import Connection
 
-from tarry.domain.samples import Ints, Samples
-from tarry.domain.times import Micros, to_datetime
+from tarry.domain.samples import Ints, Samples, no_classes
+from tarry.domain.times import SECOND, Micros, to_datetime
 from tarry.store.database import arrays, driver, run
 
 _SCHEMA = pa.schema(
@@ -24,11 +26,16 @@ _SCHEMA = pa.schema(
     }
 )
 
-# A column of values costs far less to fetch than as many rows.
-_AS_COLUMNS = """
-    array_agg(track_id), array_agg(micros(time)), array_agg(x), array_agg(y),
-    array_agg(coalesce(z, 'NaN')), array_agg(history), array_agg(class)
+# Arrays in their binary form become NumPy's without a Python object for each value.
+AS_COLUMNS = """
+    array_send(array_agg(track_id)), array_send(array_agg(time)), array_send(array_agg(x)),
+    array_send(array_agg(y)), array_send(array_agg(coalesce(z, 'NaN'))),
+    array_send(array_agg(history)), CASE WHEN count(class) > 0 THEN array_agg(class) END
 """
+_TYPES = ("i8", "i8", "f8", "f8", "f8", "?")
+_ARRAY_HEADER_BYTES = 20
+_YEAR_2000 = 946_684_800 * SECOND
+"""From which PostgreSQL counts its microseconds."""
 
 
 class Around(NamedTuple):
@@ -63,7 +70,7 @@ def around(db: Connection, asked: Sequence[Around], grace: Micros) -> tuple[Samp
     """
     *columns, answers = run(
         db,
-        f"""SELECT {_AS_COLUMNS}, array_agg(place - 1)
+        f"""SELECT {AS_COLUMNS}, array_send(array_agg(place - 1))
             FROM unnest(%(id)s::bigint[], %(first)s::bigint[], %(last)s::bigint[],
                         %(horizon)s::bigint[])
                  WITH ORDINALITY AS _ (id, first, last, horizon, place),
@@ -85,22 +92,22 @@ def around(db: Connection, asked: Sequence[Around], grace: Micros) -> tuple[Samp
         earliest=to_datetime(min(each.first - each.horizon for each in asked)),
         latest=to_datetime(max(each.last + each.horizon for each in asked) + grace),
     ).fetchall()[0]
-    return _samples(columns), np.array(answers or [], np.int64)
+    return as_samples(columns), unpack(answers, "i8")
 
 
 def between(db: Connection, track_id: int, after: Micros, until: Micros) -> Samples:
     """In order of time."""
-    sql = f"""SELECT {_AS_COLUMNS} FROM (
+    sql = f"""SELECT {AS_COLUMNS} FROM (
                   SELECT * FROM positions
                   WHERE track_id = %(id)s::bigint AND time > %(after)s AND time <= %(until)s
                   ORDER BY time) AS found"""
     found = run(db, sql, id=track_id, after=to_datetime(after), until=to_datetime(until))
-    return _samples(found.fetchall()[0])
+    return as_samples(found.fetchall()[0])
 
 
 def walk(db: Connection, track_id: int, time: Micros, stop_id: int, limit: int) -> Samples:
     """From this track and time on, in order of track and time, up to the track `stop_id`."""
-    sql = f"""SELECT {_AS_COLUMNS} FROM (
+    sql = f"""SELECT {AS_COLUMNS} FROM (
                   (SELECT * FROM positions WHERE track_id = %(id)s::bigint AND time >= %(time)s
                    ORDER BY time LIMIT %(limit)s)
                   UNION ALL
@@ -109,8 +116,21 @@ def walk(db: Connection, track_id: int, time: Micros, stop_id: int, limit: int) 
                    ORDER BY track_id, time LIMIT %(limit)s)
                   ORDER BY track_id, time LIMIT %(limit)s) AS found"""
     found = run(db, sql, id=track_id, time=to_datetime(time), stop=stop_id, limit=limit)
-    return _samples(found.fetchall()[0])
+    return as_samples(found.fetchall()[0])
 
 
-def _samples(columns: Sequence[Any]) -> Samples:
-    return Samples.from_lists([column or [] for column in columns])
+def as_samples(columns: Sequence[Any]) -> Samples:
+    """From a row that was selected with `AS_COLUMNS`."""
+    track_id, time, x, y, z, history = map(unpack, columns, _TYPES)
+    class_ = pl.Series(columns[-1], dtype=pl.String) if columns[-1] else no_classes(len(time))
+    return Samples(track_id, time + _YEAR_2000, x, y, z, history, class_)
+
+
+def unpack(array: bytes | None, type_: str) -> npt.NDArray[Any]:
+    """What `array_send` has made of an array without nulls: each value follows its length."""
+    if array is None:
+        return np.zeros(0, type_)
+    items = np.frombuffer(
+        array, [("length", ">i4"), ("value", f">{type_}")], -1, _ARRAY_HEADER_BYTES
+    )
+    return items["value"].astype(type_)

@@ -6,12 +6,13 @@ from tarry.store.database import run
 
 AGGREGATE = "visit_minutes"
 
+# A compressed chunk costs about 150 kB however few its rows, which shows on a quiet site.
 _HYPERTABLES = [
-    ("positions", "time", "7 days"),
+    ("positions", "time", "14 days"),
     ("zone_events", "time", "30 days"),
     ("visits", "start", "30 days"),
 ]
-_COMPRESS_AFTER = "7 days"
+_COMPRESS_AFTER = "1 day"
 
 
 def tallies(where: str = "true", continuous: bool = False) -> str:

@@ -1,12 +1,16 @@
 """Numbers for the ids that cameras and badges have, so that the log's rows stay small."""
 
 from collections.abc import Collection
+from typing import TypeVar
 
 from sqlalchemy import Connection
 
+from tarry.domain.samples import Ints
 from tarry.store.database import array, as_json, run
 
 _SCOPE_BITS = 32
+
+_Ids = TypeVar("_Ids", int, Ints)
 
 
 def badges(site_id: int) -> int:
@@ -18,7 +22,7 @@ def id_range(scope: int) -> tuple[int, int]:
     return scope << _SCOPE_BITS, (scope + 1) << _SCOPE_BITS
 
 
-def scope_of(track_id: int) -> int:
+def scope_of(track_id: _Ids) -> _Ids:
     return track_id >> _SCOPE_BITS
 
 

@@ -2,28 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
 
-import numpy as np
-import polars as pl
 from sqlalchemy import Connection
 
 from tarry.domain.samples import Ints, Samples
 from tarry.domain.times import Micros, Span, to_datetime
 from tarry.store.database import arrays, run
+from tarry.store.positions import AS_COLUMNS, as_samples, unpack
 
 CHUNK = 200_000
 
 Ids = tuple[int, int]
 """Of tracks: the first, and the one after the last."""
-
-# Packed rows become columns without a Python object for each value.
-_ROW = np.dtype("i8, i8, f8, f8, f8, ?").newbyteorder(">")
-_PACKED = """
-    string_agg(int8send(track_id) || int8send(micros(time)) || float8send(x) || float8send(y)
-               || float8send(coalesce(z, 'NaN')) || boolsend(history), ''),
-    CASE WHEN count(class) > 0 THEN array_agg(class) END
-"""
 
 
 def _select(where: str, moments_only: bool) -> str:
@@ -51,7 +41,7 @@ def chunks(
     """
     where = """track_id >= %(first)s::bigint AND track_id < %(stop)s::bigint
                AND time >= %(start)s AND time < %(end)s"""
-    sql = f"SELECT {_PACKED} FROM ({_select(where, moments_only)} LIMIT {CHUNK}) AS found"
+    sql = f"SELECT {AS_COLUMNS} FROM ({_select(where, moments_only)} LIMIT {CHUNK}) AS found"
     (first, stop), end = ids, to_datetime(span[1])
     cut_at: Micros | None = None
     while first < stop:
@@ -59,7 +49,7 @@ def chunks(
         until, start = (stop, span[0]) if cut_at is None else (first + 1, cut_at + 1)
         with reading() as db:
             found = run(db, sql, first=first, stop=until, start=to_datetime(start), end=end)
-            samples = _samples(*found.fetchall()[0])
+            samples = as_samples(found.fetchall()[0])
         if samples.size:
             yield samples
         if samples.size == CHUNK:
@@ -74,7 +64,7 @@ def moments(db: Connection, asked: Sequence[tuple[int, Micros, Micros]]) -> tupl
                AND time BETWEEN %(earliest)s AND %(latest)s"""
     *columns, answers = run(
         db,
-        f"""SELECT {_PACKED}, string_agg(int8send(place - 1), '')
+        f"""SELECT {AS_COLUMNS}, array_send(array_agg(place - 1))
             FROM unnest(%(id)s::bigint[], %(start)s::bigint[], %(end)s::bigint[])
                  WITH ORDINALITY AS _ (id, start, "end", place),
             LATERAL ({_select(where, moments_only=True)}) AS found""",
@@ -83,7 +73,7 @@ def moments(db: Connection, asked: Sequence[tuple[int, Micros, Micros]]) -> tupl
         earliest=to_datetime(min(each[1] for each in asked)),
         latest=to_datetime(max(each[2] for each in asked)),
     ).fetchall()[0]
-    return _samples(*columns), np.frombuffer(answers or b"", ">i8").astype(np.int64)
+    return as_samples(columns), unpack(answers, "i8")
 
 
 def next_activity(db: Connection, site_id: int, since: Micros) -> Micros | None:
@@ -92,10 +82,3 @@ def next_activity(db: Connection, site_id: int, since: Micros) -> Micros | None:
              WHERE site_id = %(site)s AND quarter > %(since)s - interval '15 min'"""
     quarter: Micros | None = run(db, sql, site=site_id, since=to_datetime(since)).fetchall()[0][0]
     return None if quarter is None else max(quarter, since)
-
-
-def _samples(packed: bytes | None, classes: list[str | None] | None) -> Samples:
-    rows = np.frombuffer(packed or b"", _ROW)
-    columns: list[Any] = [rows[n].astype(_ROW[n].newbyteorder("=")) for n in _ROW.names or ()]
-    class_ = pl.Series(classes, dtype=pl.String)
-    return Samples._make([*columns, class_ if classes else class_.clear(len(rows))])
