@@ -1,42 +1,23 @@
 """A real Mosquitto on loopback, installed from conda-forge on first use."""
 
-import asyncio
-import fcntl
 import getpass
 import socket
 import subprocess
 from contextlib import suppress
 
-import platformdirs
-import rattler
 from paho.mqtt import publish
 
+from tests import conda
 from tests.running import eventually, free_port
 
 LOGIN = {"username": "tarry", "password": "of-the-tests"}
-
-
-def install():
-    prefix = platformdirs.user_cache_path("tarry", ensure_exists=True) / "mosquitto"
-
-    async def download():
-        virtual = rattler.VirtualPackage.detect()
-        packages = await rattler.solve(["conda-forge"], ["mosquitto 2.*"], virtual_packages=virtual)
-        await rattler.install(packages, prefix, show_progress=False)
-
-    with prefix.with_suffix(".lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (done := prefix / "installed").exists():
-            asyncio.run(download())
-            done.touch()
-    return prefix
 
 
 class Mosquitto:
     """It wants a password, and has a second port with TLS."""
 
     def __init__(self, directory):
-        self._prefix, self._directory = install(), directory
+        self._prefix, self._directory = conda.installed("mosquitto", "mosquitto 2.*"), directory
         self.port, self.tls_port, self.certificate = free_port(), free_port(), directory / "cert"
         self._run("mosquitto_passwd", "-c", "-b", "passwords", *LOGIN.values())
         self._run(

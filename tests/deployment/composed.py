@@ -1,7 +1,5 @@
 """The compose file's own commands, as processes on loopback. Only addresses and paths differ."""
 
-import asyncio
-import fcntl
 import json
 import os
 import re
@@ -12,14 +10,12 @@ import socket
 import ssl
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 
 import httpx
-import platformdirs
-import rattler
 
 from tarry_cli.stack import Child, env_file, programs, unprivileged
+from tests import conda
 from tests.running import TARRY, eventually, free_port
 
 ROOT = Path(__file__).parents[2]
@@ -28,18 +24,8 @@ PORTS = {"database": "5432", "redis": "6379"}
 SERVICE_PORT, TLS_PORT = "8080", "8443"
 
 
-@cache
 def tools():
-    prefix = platformdirs.user_cache_path("tarry", ensure_exists=True) / f"deployment-{CADDY}"
-    with Path(f"{prefix}.lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (prefix / "complete").exists():
-            wanted = [f"caddy =={CADDY}", "docker-compose"]
-            here = rattler.VirtualPackage.detect()
-            found = asyncio.run(rattler.solve(["conda-forge"], wanted, virtual_packages=here))
-            asyncio.run(rattler.install(found, prefix, show_progress=False))
-            (prefix / "complete").touch()
-    return prefix / "bin"
+    return conda.installed(f"deployment-{CADDY}", f"caddy =={CADDY}", "docker-compose") / "bin"
 
 
 def compose_config(secrets):

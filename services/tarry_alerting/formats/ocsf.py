@@ -57,7 +57,6 @@ def show(entry: Entry, url: str) -> dict[str, Any]:
         metadata=known(
             version="1.8.0",
             uid=str(entry.id),
-            sequence=entry.id,
             logged_time=entry.stored_at // 1000,
             product=_PRODUCT,
             labels=["test"] if alert.is_test else None,

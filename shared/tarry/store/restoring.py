@@ -40,7 +40,7 @@ def restoring(engine: Engine, revision: str, sequences: Mapping[str, int]) -> It
             run(db, f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
         _resume(db, sequences)
         if timescale.has_aggregate(db):
-            _mark_all_hours_stale(db)
+            timescale.mark_all_stale(db)
         schema.upgrade(db, schema.revisions()[-1])
         run(db, f"ANALYZE {', '.join(catalog.tables(db))}")
 
@@ -105,13 +105,3 @@ def _resume(db: Connection, sequences: Mapping[str, int]) -> None:
         floor = "micros(clock_timestamp())" if type_ == "bigint" else "0"
         sql = f"SELECT setval(%(name)s, greatest(%(last)s::bigint, {floor}) + 1, false)"
         run(db, sql, name=name, last=sequences.get(name, 0))
-
-
-def _mark_all_hours_stale(db: Connection) -> None:
-    """The aggregate starts empty, so metrics come from the visits until it has caught up."""
-    run(
-        db,
-        """INSERT INTO stale_hours
-           SELECT site_id, date_bin('1 hour', start, 'epoch'), 0
-           FROM zones JOIN visits ON zone_id = zones.id GROUP BY 1, 2 ON CONFLICT DO NOTHING""",
-    )

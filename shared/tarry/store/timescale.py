@@ -57,18 +57,23 @@ def adopt(db: Connection) -> None:
             WITH (timescaledb.continuous, timescaledb.materialized_only = true)
             AS {tallies(continuous=True)} WITH NO DATA""",
     )
-    run(
-        db,
-        """INSERT INTO stale_hours
-           SELECT DISTINCT site_id, date_bin('1 hour', start, 'epoch'), 0
-           FROM visits JOIN zones ON zones.id = zone_id ON CONFLICT DO NOTHING""",
-    )
+    mark_all_stale(db)
     run(
         db,
         """ALTER TABLE positions SET (timescaledb.compress,
            timescaledb.compress_segmentby = '', timescaledb.compress_orderby = 'track_id, time')""",
     )
     run(db, f"SELECT add_compression_policy('positions', interval '{_COMPRESS_AFTER}')")
+
+
+def mark_all_stale(db: Connection) -> None:
+    """While the aggregate is empty, metrics come from the visits themselves."""
+    run(
+        db,
+        """INSERT INTO stale_hours
+           SELECT DISTINCT site_id, date_bin('1 hour', start, 'epoch'), 0
+           FROM visits JOIN zones ON zones.id = zone_id ON CONFLICT DO NOTHING""",
+    )
 
 
 def _setting(db: Connection, name: str) -> str | None:
