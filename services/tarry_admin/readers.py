@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Path
 
 from tarry.domain.errors import Invalid, TooLarge
+from tarry.domain.limits import MAX_READERS
 from tarry.domain.readers import CardReader, ReaderSettings
 from tarry.domain.settings import Label
 from tarry.store import readers
@@ -12,8 +13,6 @@ from tarry.store import sites as store
 from tarry.web.access import Admin, Reader
 from tarry.web.paging import Page, Paged
 from tarry.web.parameters import AsRead, Sites, SlugInPath
-
-MAX_READERS = 5000
 
 router = APIRouter(prefix="/sites/{site}/readers", tags=["zones"])
 

@@ -27,6 +27,7 @@ MAX_WAIT_S = 60
 MAX_WAITERS = 1000
 """In one process. Each takes some of the room at the gate, which cameras need too."""
 
+_CHECK_KEY_EVERY_S = 1
 _KEPT_IN_LINK = ("site", "format", "shape", "until", "limit", "wait")
 
 
@@ -97,15 +98,15 @@ def create_router(bell: Bell, public_url: str | None) -> APIRouter:
             gone = asyncio.create_task(_until_gone(request))
             gone.add_done_callback(lambda _: rung.set())
             try:
-                while found.is_empty and not bell.stopping:
-                    if not await wait_for(rung, deadline - time.monotonic()):
-                        break
+                while found.is_empty and (left := deadline - time.monotonic()) > 0:
+                    if not bell.stopping:
+                        await wait_for(rung, min(left, _CHECK_KEY_EVERY_S))
                     if gone.done() or bell.stopping:
                         break
-                    rung.clear()
-                    # The key may have been revoked during the wait.
-                    await request.app.state.keyring.caller(request.headers["authorization"])
-                    found = await bell.once(pull, partial(read, pull))
+                    await request.app.state.keyring.check(request.headers["authorization"])
+                    if rung.is_set():
+                        rung.clear()
+                        found = await bell.once(pull, partial(read, pull))
             finally:
                 gone.cancel()
         return found

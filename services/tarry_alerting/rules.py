@@ -11,6 +11,7 @@ from typing_extensions import TypeAliasType
 
 from tarry.domain.errors import Conflict, Invalid, TooLarge
 from tarry.domain.learning import READY_DAYS
+from tarry.domain.limits import MAX_RULES
 from tarry.domain.rules import RuleSettings
 from tarry.domain.rules.key_metrics import BaselineRule
 from tarry.domain.rules.movement import MovementRule
@@ -21,8 +22,6 @@ from tarry.store import sites as store
 from tarry.web.access import Admin, Reader
 from tarry.web.paging import Page, Paged
 from tarry.web.parameters import AsRead, RuleInPath, Sites, SlugInPath
-
-MAX_RULES = 5000
 
 router = APIRouter(prefix="/sites/{site}/rules", tags=["rules"])
 

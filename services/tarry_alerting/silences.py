@@ -11,19 +11,20 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Row
 
 from tarry.domain.alerts import Action, Alert, Record
-from tarry.domain.errors import Invalid, NotFound
+from tarry.domain.errors import Invalid, NotFound, TooLarge
 from tarry.domain.incidents import Finding
 from tarry.domain.settings import Comment, Label, Settings, Slug
 from tarry.domain.silences import Silence
 from tarry.domain.times import from_datetime, to_datetime
 from tarry.projection import heartbeats
 from tarry.projection.writer import Write, Writer
-from tarry.store import alerts, silences
+from tarry.store import alerts, changes, silences
 from tarry.web.access import Operator, Reader
 from tarry.web.paging import Id, Instant, Page, Paged
 from tarry.web.parameters import RuleName, Sites, SlugInPath, Time
 
 RULE = ":silence"
+MAX_SILENCES = 1000
 
 router = APIRouter(prefix="/sites/{site}/silences", tags=["alerts"])
 
@@ -76,6 +77,8 @@ def create_silence(
             raise Invalid(f"zone: site {site} has no zone {body.zone!r}.")
         if body.rule and body.rule not in (*write.site.rules, heartbeats.RULE):
             raise Invalid(f"rule: site {site} has no rule {body.rule!r}.")
+        if len(silences.page(write.db, write.site.id, None, MAX_SILENCES)) >= MAX_SILENCES:
+            raise TooLarge(f"A site can have {MAX_SILENCES:,} silences that have not ended.")
         message = f"{caller.name} silenced {body.in_words()}."
         finding = Finding(
             time=write.now, severity="info", message=message, rule=RULE, zone=body.zone
@@ -83,6 +86,10 @@ def create_silence(
         alert = Alert(str(uuid4()), finding, comment=body.comment or None)
         write.records.append(Record("opened", alert, caller.name))
         row = silences.add(write.db, write.site.id, alert.id, silence, body.comment, caller.name)
+        # The trail outlasts an erasure, so it names no track and quotes no comment.
+        settings = _show(row).model_dump(include={"from_", "until", "zone", "rule"}, by_alias=True)
+        settings["one_track"] = body.track is not None
+        changes.record(write.db, site, "silence", alert.id, settings, caller.name)
     return _show(row)
 
 
@@ -108,6 +115,7 @@ def delete_silence(site: SlugInPath, silence_id: UUID, caller: Operator, sites: 
     """Ends it now."""
     with sites.writing(site) as write:
         _end(write, str(silence_id), caller.name)
+        changes.record(write.db, site, "silence", str(silence_id), None, caller.name)
 
 
 def announce_ends(writer: Writer) -> None:

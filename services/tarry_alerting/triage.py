@@ -16,7 +16,7 @@ from tarry.domain.incidents import Finding
 from tarry.domain.settings import Comment, Settings, Slug
 from tarry.domain.times import to_datetime
 from tarry.projection.writer import Writer
-from tarry.store import alerts, episodes
+from tarry.store import alerts, changes, episodes
 from tarry.web.access import Admin, Caller, Operator, Reader
 from tarry.web.exports import AS_CSV, ListFormat
 from tarry.web.paging import Id, Instant, Page, Paged
@@ -93,6 +93,7 @@ def raise_test_alert(
         )
         alert = Alert(str(uuid4()), finding)
         write.records.append(Record("opened", alert, caller.name))
+        changes.record(write.db, site, "alert", alert.id, {"test": True}, caller.name)
     return AlertView(**alert_fields(site, alert))
 
 
@@ -156,6 +157,8 @@ def _change(
         if alert != old:
             action: Action = "closed" if status == "closed" != old.status else "updated"
             write.records.append(Record(action, alert, caller.name))
+        settings = {"status": status, "verdict": verdict}
+        changes.record(write.db, site, "alert", alert_id, settings, caller.name)
     return AlertView(**alert_fields(site, alert))
 
 

@@ -16,7 +16,9 @@ def scope_of(method, path):
     """Stated here apart from the routes, so that a slip in a signature is seen."""
     if method == "post" and ("/positions" in path or "/events" in path):
         return "ingest"
-    if path.startswith(("/v1/keys", "/v1/webhooks")) or path.endswith(("/changes", "/roster")):
+    if path.startswith(("/v1/keys", "/v1/webhooks", "/v1/audit")) or path.endswith(
+        ("/changes", "/roster")
+    ):
         return "admin"
     if method == "get":
         return "read"

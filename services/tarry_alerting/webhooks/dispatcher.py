@@ -58,6 +58,9 @@ class Dispatcher:
                     active = await webhooks.active_ids(leading)
                     for id_ in tasks.keys() - active:
                         tasks.pop(id_).cancel()
+                        stopped = await self._courier.stored(webhooks.get, id_)
+                        if stopped and not stopped.key_works:
+                            logger.warning("Webhook %s is suspended: its key has ended.", id_)
                     for id_ in active - tasks.keys():
                         if webhook := await self._courier.stored(webhooks.get, id_):
                             tasks[id_] = asyncio.create_task(self._courier.serve(webhook))

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 from uuid import UUID, uuid4
 
 from fastapi import APIRouter, Body, HTTPException, Request
@@ -11,7 +12,7 @@ from sqlalchemy import Connection
 from tarry.domain.errors import NotFound
 from tarry.domain.settings import Settings, Slug
 from tarry.domain.times import FOREVER, from_datetime, to_datetime
-from tarry.store import deliveries, feed, webhooks
+from tarry.store import changes, deliveries, feed, webhooks
 from tarry.store.webhooks import Webhook
 from tarry.web.access import Admin, Caller
 from tarry.web.paging import Id, Page, Paged
@@ -39,9 +40,11 @@ class WebhookView(BaseModel):
     format: FormatName
     envelope: bool
     sites: list[str] | None
-    actor: str = Field(description="The key that made it.")
+    actor: str = Field(description="The key that made it, or took it over.")
     created_at: datetime
-    status: Literal["ok", "failing", "disabled"]
+    status: Literal["ok", "failing", "disabled", "suspended"] = Field(
+        description="It is `suspended` once its key is revoked or has expired."
+    )
     pending: int = Field(description="Records that are yet to be delivered.")
     set_aside: int = Field(description="Those of them that were refused, and are tried apart.")
     failures: int = Field(description="Attempts in a row that have failed.")
@@ -68,23 +71,27 @@ def create_router(dispatcher: Dispatcher, targets: Targets, public_url: str | No
         sites: Sites,
         request: Request,
     ) -> NewWebhook:
-        """Each record of the feed is sent to it, signed, at least once."""
+        """Each record of the feed is sent to it, signed, at least once, while this key works."""
         if not all(map(caller.reaches, body.sites or ())):
             raise HTTPException(403, "sites: this key is not for all of those.")
         targets.check(body.url)
         with sites.engine.begin() as db:
             for name in body.sites or ():
                 sites.site(db, name)  # A misspelt name must not look like a quiet site.
-            webhook = webhooks.add(
+            webhook_id = uuid4()
+            webhooks.add(
                 db,
-                id=str(uuid4()),
+                id=str(webhook_id),
                 **body.model_dump(include={"url", "format", "envelope"}),
                 sites=body.sites or caller.sites,
                 secret=new_secret(),
                 base=links_base(public_url, request),
                 actor=caller.name,
+                key_id=caller.key_id,
                 after=feed.last_before(db, from_datetime(body.since) if body.since else FOREVER),
             )
+            webhook = _find(db, webhook_id, caller)
+            _record(db, webhook, caller)
             return NewWebhook(secret=webhook.secret, **dict(_show(db, webhook)))
 
     @router.get("")
@@ -100,15 +107,23 @@ def create_router(dispatcher: Dispatcher, targets: Targets, public_url: str | No
 
     @router.post("/{webhook_id}/retry")
     def retry_webhook(webhook_id: UUID, caller: Admin, sites: Sites) -> WebhookView:
-        """Sends what is pending now, even if the receiver has disabled it with a 410."""
+        """Sends what is pending now, even if the receiver has disabled it with a 410.
+
+        One that is suspended passes to this key, and goes on from where it stopped.
+        """
         with sites.engine.begin() as db:
-            deliveries.retry(db, _find(db, webhook_id, caller).id)
+            webhook = _find(db, webhook_id, caller)
+            deliveries.retry(db, webhook.id)
+            if not webhook.key_works:
+                webhooks.hand_over(db, webhook.id, caller.key_id, caller.name)
+            _record(db, webhook, caller, retried=True, taken_over=not webhook.key_works)
             return _show(db, _find(db, webhook_id, caller))
 
     @router.delete("/{webhook_id}", status_code=204)
     def delete_webhook(webhook_id: UUID, caller: Admin, sites: Sites) -> None:
         with sites.engine.begin() as db:
-            webhooks.remove(db, _find(db, webhook_id, caller).id)
+            if webhooks.remove(db, _find(db, webhook_id, caller).id):
+                changes.record(db, changes.NO_SITE, "webhook", str(webhook_id), None, caller.name)
 
     return router
 
@@ -120,14 +135,21 @@ def _find(db: Connection, webhook_id: UUID, caller: Caller) -> Webhook:
     return webhook
 
 
+def _record(db: Connection, webhook: Webhook, caller: Caller, **more: bool) -> None:
+    # Many receivers keep a token in the path or the query.
+    host = urlsplit(webhook.url).netloc
+    settings = {"host": host, "format": webhook.format, "sites": webhook.sites, **more}
+    changes.record(db, changes.NO_SITE, "webhook", webhook.id, settings, caller.name)
+
+
 def _show(db: Connection, webhook: Webhook) -> WebhookView:
     set_aside = deliveries.count_aside(db, webhook.id)
     fields: dict[str, Any] = webhook._asdict()
     times = {name: at and to_datetime(at) for name, at in fields.items() if name.endswith("_at")}
     is_failing = webhook.failures or set_aside
+    status = "disabled" if webhook.disabled else "failing" if is_failing else "ok"
     return WebhookView(
-        **fields | times,
-        status="disabled" if webhook.disabled else "failing" if is_failing else "ok",
+        **fields | times | {"status": status if webhook.key_works else "suspended"},
         pending=feed.count(db, webhook.sites, webhook.after) + set_aside,
         set_aside=set_aside,
     )

@@ -14,13 +14,19 @@ from sqlalchemy import (
     Text,
     Uuid,
     delete,
+    func,
     insert,
     select,
+    update,
 )
 
+from tarry.domain.errors import TooLarge
 from tarry.domain.times import Micros
 from tarry.store import feed
-from tarry.store.tables import Instant, table
+from tarry.store.keys import WORKS
+from tarry.store.tables import Instant, keys, table
+
+MAX_WEBHOOKS = 1000
 
 webhooks = table(
     "webhooks",
@@ -32,6 +38,7 @@ webhooks = table(
     secret=Text,
     base=Text,
     actor=Text,
+    key_id=Integer,
     created_at=Instant,
     after=BigInteger,
     disabled=Boolean,
@@ -40,6 +47,13 @@ webhooks = table(
     delivered_at=Instant,
     failed_at=Instant,
     error=Text,
+)
+
+
+_ACTIVE = str(
+    select(webhooks.c.id)
+    .join(keys, keys.c.id == webhooks.c.key_id)
+    .where(~webhooks.c.disabled, WORKS)
 )
 
 
@@ -52,6 +66,7 @@ class Webhook(NamedTuple):
     secret: str
     base: str
     actor: str
+    key_id: int
     created_at: Micros
     after: int
     disabled: bool
@@ -60,11 +75,18 @@ class Webhook(NamedTuple):
     delivered_at: Micros | None
     failed_at: Micros | None
     error: str | None
+    key_works: bool
 
 
-def add(db: Connection, **columns: object) -> Webhook:
+def add(db: Connection, **columns: object) -> None:
+    if db.execute(select(func.count()).select_from(webhooks)).scalar_one() >= MAX_WEBHOOKS:
+        raise TooLarge(f"There can be {MAX_WEBHOOKS:,} webhooks.")
     feed.wake_readers(db)
-    return Webhook._make(db.execute(insert(webhooks).values(columns).returning(webhooks)).one())
+    db.execute(insert(webhooks).values(columns))
+
+
+def hand_over(db: Connection, id_: str, key_id: int, actor: str) -> None:
+    db.execute(update(webhooks).where(webhooks.c.id == id_).values(key_id=key_id, actor=actor))
 
 
 def get(db: Connection, id_: str, within: Sequence[str] | None = None) -> Webhook | None:
@@ -82,15 +104,16 @@ def page(
 
 
 def _reaching_only(sites: Sequence[str] | None) -> Select[*tuple[Any, ...]]:
-    query = select(webhooks)
+    query = select(webhooks, WORKS).join(keys, keys.c.id == webhooks.c.key_id)
     return query if sites is None else query.where(webhooks.c.sites.op("<@")(list(sites)))
 
 
 async def active_ids(connection: AsyncConnection) -> set[str]:
-    found = await connection.execute("SELECT id::text FROM webhooks WHERE NOT disabled")
-    return {id_ for (id_,) in await found.fetchall()}
+    found = await connection.execute(_ACTIVE)
+    return {str(id_) for (id_,) in await found.fetchall()}
 
 
-def remove(db: Connection, id_: str) -> None:
-    db.execute(delete(webhooks).where(webhooks.c.id == id_))
+def remove(db: Connection, id_: str) -> bool:
+    """False if someone else just has."""
     feed.wake_readers(db)
+    return bool(db.execute(delete(webhooks).where(webhooks.c.id == id_)).rowcount)

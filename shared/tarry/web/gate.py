@@ -1,6 +1,8 @@
 """Checks a request's key and size before any of its body is read, and bounds what is in memory."""
 
 import asyncio
+import re
+import time
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -15,11 +17,16 @@ MAX_BODY_BYTES = 16 << 20
 MAX_BYTES_IN_FLIGHT = 48 << 20
 MAX_PAUSE_S = 30.0
 """Within a body. A camera that lost power mid-request would otherwise hold its room for ever."""
+MAX_VALUES = 350_000
+"""In a body that is not events. Each becomes an object, of up to a hundred times its size."""
 
+_EVENTS_PATH = re.compile(r"/v1/sites/[^/]+/(positions|events)\b")
+_CHECK_AGAIN_S = 1.0
 _BYTES_A_REQUEST = 16 << 10
 """What even an empty request is taken to cost, so that their number is bounded too."""
 
 _TOO_LARGE = f"The body is larger than {MAX_BODY_BYTES >> 20} MiB, once unpacked. Send it in parts."
+_TOO_MANY = f"The body has more than {MAX_VALUES:,} values."
 _STALLED = "The body stopped arriving. Send the request again."
 _BUSY = "Too many requests are waiting. Send this one again."
 
@@ -33,7 +40,8 @@ class Gate:
         if scope["type"] != "http" or not scope["path"].startswith("/v1/"):
             return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
-        held = received = 0
+        authorization, began = headers.get("authorization", ""), time.monotonic()
+        held = received = values = 0
         more_body = True
         unpacker: Unpacker | None = None
 
@@ -58,8 +66,28 @@ class Gate:
             received += len(message.get("body", b""))
             hold(received)
             if unpacker:
-                return {**message, "body": await unpacked(unpacker, message.get("body", b""))}
+                message = {**message, "body": await unpacked(unpacker, message.get("body", b""))}
+            if message["type"] == "http.request":
+                count_values(message["body"])
+                await check_again()
             return message
+
+        def count_values(body: bytes) -> None:
+            nonlocal values
+            if not _EVENTS_PATH.match(scope["path"]):
+                values += sum(map(body.count, b",[{"))
+                if values > MAX_VALUES:
+                    raise HTTPException(413, _TOO_MANY)
+
+        async def check_again() -> None:
+            """Or a slow upload or download would outlast its key."""
+            if time.monotonic() - began > _CHECK_AGAIN_S:
+                await self._keyring.check(authorization)
+
+        async def checked(message: Message) -> None:
+            if message.get("more_body"):
+                await check_again()
+            await send(message)
 
         async def unpacked(unpacker: Unpacker, packed: bytes) -> bytes:
             pieces = []
@@ -71,13 +99,13 @@ class Gate:
 
         try:
             try:
-                scope["user"] = await self._keyring.caller(headers.get("authorization", ""))
+                scope["user"] = await self._keyring.admit(authorization)
                 refuse_forgery(scope["method"], headers)
                 hold(int(headers.get("content-length", 0)))
                 if is_gzipped(headers):
                     unpacker, scope["headers"] = Unpacker(), without_encoding(headers)
             except (HTTPException, *UNAVAILABLE) as refusal:
                 return await answer(refusal)(scope, receive, send)
-            await self._app(scope, counted, send)
+            await self._app(scope, counted, checked if scope["method"] == "GET" else send)
         finally:
             self._in_flight -= held

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from tarry.domain.times import to_datetime
 from tarry.web.access import Reader
 
 router = APIRouter(tags=["keys"])
@@ -15,6 +16,8 @@ class Identity(BaseModel):
     scopes: list[str]
     sites: list[str] | None = Field(description="Null for all.")
     source: str | None
+    rate: int = Field(description="Requests a second.")
+    expires_at: datetime | None
     time: datetime = Field(description="By the server's clock.")
 
 
@@ -26,5 +29,7 @@ async def read_own_key(caller: Reader) -> Identity:
         scopes=sorted(caller.scopes),
         sites=None if caller.sites is None else list(caller.sites),
         source=caller.source,
+        rate=caller.rate,
+        expires_at=to_datetime(caller.expires_at) if caller.expires_at else None,
         time=datetime.now(UTC),
     )

@@ -15,7 +15,7 @@ from tarry.projection.writer import Writer
 _RULE_NAME = f"^({SLUG})?(:[a-z-]+)?$"
 _LATEST = datetime(8000, 1, 1, tzinfo=UTC)
 _ZONE = re.compile(r"([Zz]|[+-]\d\d:?\d\d)$")
-_READ_ONLY = frozenset({"name", "version", "state", "rebuild"})
+READ_ONLY = frozenset({"name", "version", "state", "rebuild"})
 
 SlugInPath = Annotated[str, Path(pattern=f"^{SLUG}$")]
 RuleName = Annotated[str, Field(pattern=_RULE_NAME, min_length=1)]
@@ -57,7 +57,7 @@ Since = Annotated[TimeOrUtc, BeforeValidator(_now_as_end)]
 
 def _without_read_only(body: Any) -> Any:
     if isinstance(body, dict):
-        return {field: value for field, value in body.items() if field not in _READ_ONLY}
+        return {field: value for field, value in body.items() if field not in READ_ONLY}
     return body
 
 

@@ -43,6 +43,8 @@ def answer(error: Exception) -> Response:
     match error:
         case HTTPException(status_code=400, __cause__=ValueError() | RecursionError()):
             return problem(422, "body: is not UTF-8, or is too deeply nested, or has a huge number")
+        case HTTPException(status_code=400, __cause__=cause) if isinstance(cause, UNAVAILABLE):
+            return answer(cause)  # FastAPI blames the body for all that fails while it is read.
         case RequestValidationError(body=bytes()):
             return problem(415, "Send the body as JSON, with `Content-Type: application/json`.")
         case HTTPException():

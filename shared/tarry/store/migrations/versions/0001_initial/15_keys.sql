@@ -5,6 +5,8 @@ CREATE TABLE keys (
     scopes text[] NOT NULL,
     sites text[],  -- Null for all.
     source text,
+    rate integer NOT NULL,  -- Requests a second.
+    expires_at timestamptz,
     created_at timestamptz NOT NULL DEFAULT now(),
     revoked boolean NOT NULL DEFAULT false
 );

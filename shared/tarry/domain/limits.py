@@ -1,0 +1,8 @@
+"""The most that one site can have."""
+
+MAX_ZONES = 1000
+MAX_RULES = 5000
+MAX_READERS = 5000
+MAX_SOURCES = 5000
+MAX_ROSTER = 100_000
+MAX_LIVE_TRACKS = 50_000
