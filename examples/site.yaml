@@ -1,4 +1,5 @@
 # tarry detect tracks.csv badges.csv --site examples/site.yaml --train-until 2026-02-12
+# tarry apply examples/site.yaml --site hq --dry-run
 #
 # Only `zones` is required. Each zone, source, reader and rule is written as the API takes it.
 

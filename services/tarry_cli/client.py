@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 import httpx
 import polars as pl
 
-from tarry.domain.errors import Invalid, Refusal
+from tarry.domain.errors import Invalid, NotFound, Refusal
 from tarry_cli.stack import Stack
 
 _PAUSES_S = (0.5, 1, 2, 4, 8, 16)
@@ -67,7 +67,7 @@ class Client:
         self._http.close()
 
     def call(self, method: str, path: str, body: object = None, **query: Any) -> Any:
-        return self._answer(self._request(method, path, json=body, params=query))
+        return self._answer(self._persist((429,), method, path, json=body, params=query))
 
     def items(self, path: str, **query: Any) -> Iterator[Any]:
         """All of a list, page after page."""
@@ -80,14 +80,20 @@ class Client:
         """Post positions or zone events, and return the receipt, even if all were rejected."""
         route, content, media_type = rows if isinstance(rows, Rows) else Rows.of(rows)
         body = {"content": content, "headers": {"Content-Type": media_type}, "params": query}
-        for pause_s in (*_PAUSES_S, None):
-            response = self._request("POST", f"/sites/{site}/{route}", **body)
-            if response.status_code not in (429, 503) or pause_s is None:
-                break
-            # The server is busy, and rows that it has after all count as duplicates.
-            time.sleep(pause_s)
+        # After a 503, the rows that the server has after all count as duplicates.
+        response = self._persist((429, 503), "POST", f"/sites/{site}/{route}", **body)
         is_receipt = response.status_code == 422 and "rejected" in response.json()
         return response.json() if is_receipt else self._answer(response)
+
+    def _persist(
+        self, busy: tuple[int, ...], method: str, path: str, **options: Any
+    ) -> httpx.Response:
+        for pause_s in _PAUSES_S:
+            response = self._request(method, path, **options)
+            if response.status_code not in busy:
+                return response
+            time.sleep(pause_s)
+        return self._request(method, path, **options)
 
     def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
         try:
@@ -99,7 +105,8 @@ class Client:
         if response.is_success:
             return response.json() if response.content else None
         is_problem = response.headers.get("content-type") == "application/problem+json"
-        raise Refusal(response.json()["detail"] if is_problem else f"HTTP {response.status_code}")
+        kind = NotFound if is_problem and response.status_code == 404 else Refusal
+        raise kind(response.json()["detail"] if is_problem else f"HTTP {response.status_code}")
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from tarry.domain.errors import Refusal
-from tarry_cli.commands import demo, files, forward, running, upkeep
+from tarry_cli.commands import apply, demo, files, forward, running, upkeep
 
 app = typer.Typer(
     help="Learns how people use a place, and alerts when behaviour departs from it.",
@@ -14,7 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (running, demo, files, forward, upkeep):
+for commands in (running, demo, files, apply, forward, upkeep):
     app.add_typer(commands.app)
 
 

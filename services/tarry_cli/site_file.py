@@ -1,13 +1,13 @@
 """A site's whole configuration in one YAML file."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import quote
 
 import yaml
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, PrivateAttr, ValidationError, model_validator
 
-from tarry.domain.errors import Invalid, Refusal
+from tarry.domain.errors import Invalid
 from tarry.domain.readers import ReaderSettings
 from tarry.domain.rules import RuleSettings
 from tarry.domain.settings import ByKind, Label, Slug, explain
@@ -15,6 +15,8 @@ from tarry.domain.sites import SiteSettings
 from tarry.domain.sources import SourceSettings
 from tarry.domain.zones import ZoneSettings
 from tarry_cli.client import Client
+from tarry_cli.site_plan import Plan, plan
+from tarry_cli.site_setup import PARTS, Setup, stated
 from tarry_ingestion.formats import ReadingOptions
 
 _NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
@@ -32,6 +34,9 @@ class SiteFile(SiteSettings):
     roster: dict[Label, Label] = Field({})
     files: ReadingOptions = Field(default_factory=ReadingOptions.model_construct)
 
+    _reset: frozenset[tuple[str, ...]] = PrivateAttr(frozenset())
+    """The fields that are written as `null`, and so go back to their defaults."""
+
     @model_validator(mode="before")
     @classmethod
     def _may_have_only_rules(cls, given: Any) -> Any:
@@ -44,15 +49,16 @@ class SiteFile(SiteSettings):
         return sorted({*self.sources, *heard})
 
     def put(self, client: Client) -> None:
-        site, whole = f"/sites/{self.name}", self.model_dump(mode="json")
-        client.call("PUT", site, {field: whole[field] for field in SiteSettings.model_fields})
-        client.call("PUT", f"{site}/roster", {"classes": self.roster})
-        for part in ("sources", "zones", "readers", "rules"):
-            for name, body in whole[part].items():
-                try:
-                    client.call("PUT", f"{site}/{part}/{quote(name, safe='')}", body)
-                except Refusal as refusal:
-                    raise Invalid(f"{part}.{name}: {refusal}") from None
+        for step in self.plan(client).steps:
+            step.take(client)
+
+    def plan(self, client: Client, prune: bool = False) -> Plan:
+        """What would make the running site agree with this. It has been checked as a whole."""
+        wanted = Setup(self, self.sources, self.zones, self.readers, self.rules)
+        if "roster" in self.model_fields_set:
+            wanted.roster = self.roster
+        running = Setup.fetch(client, self.name, with_roster=wanted.roster is not None)
+        return plan(self.name, running, wanted, self._reset, prune)
 
 
 class _Loader(yaml.BaseLoader):
@@ -71,7 +77,9 @@ class _Loader(yaml.BaseLoader):
 def read(path: Path) -> SiteFile:
     try:
         described = yaml.load(path.read_bytes().replace(_NO_BREAK_SPACE, b" "), _Loader)
-        return SiteFile.model_validate(_without_blanks(described or {}))
+        site = SiteFile.model_validate(_without_blanks(described or {}))
+        site._reset = frozenset(_nulls(described))
+        return site
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         raise Invalid(f"{path}, line {line}, is not valid YAML: {error.problem}") from None
@@ -80,6 +88,30 @@ def read(path: Path) -> SiteFile:
     except ValidationError as error:
         reasons = (f"{field or 'the file'}: {reason}" for field, reason in explain(error.errors()))
         raise Invalid(f"{path}: {'; '.join(reasons)}") from None
+
+
+def write(name: str, setup: Setup) -> str:
+    """A file that says all that is not a default."""
+    described = {"name": name, **stated(setup.site, "timezone", "units")}
+    for part in PARTS:
+        things = {name: stated(settings) for name, settings in setup.part(part).items()}
+        if part == "sources":  # One exists from its first use.
+            things = {name: settings for name, settings in things.items() if settings}
+        if things or part == "zones":
+            described[part] = things
+    if setup.roster:
+        described["roster"] = setup.roster
+    return yaml.safe_dump(
+        described, sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
+    )
+
+
+def _nulls(value: object, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    if value in ("~", "null"):
+        yield path
+    elif isinstance(value, dict):
+        for key, each in value.items():
+            yield from _nulls(each, (*path, key))
 
 
 def _without_blanks(value: object, depth: int = 0) -> object:
