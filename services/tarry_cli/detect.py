@@ -12,7 +12,8 @@ from tarry.domain.rules.key_metrics import BaselineRule
 from tarry.domain.rules.movement import MovementRule
 from tarry.domain.times import local_date
 from tarry_cli.alert_table import print_alerts
-from tarry_cli.client import Client, throwaway
+from tarry_cli.client import Client
+from tarry_cli.console import throwaway
 from tarry_cli.progress import bars, follow
 from tarry_cli.site_file import SiteFile
 from tarry_cli.upload import Files, upload
@@ -26,14 +27,15 @@ class Detected(NamedTuple):
     summary: str
 
 
-def run(files: Files, site: SiteFile, train_until: date, as_json: bool) -> None:
-    with throwaway() as client, bars() as progress:
-        alerts, summary = detect(client, files, site, train_until, progress)
-    if as_json:
-        print(json.dumps(alerts, indent=1))
-    elif alerts:
-        print_alerts(alerts, site.timezone)
-    print(summary, file=sys.stderr if as_json else sys.stdout)
+def run(files: Files, site: SiteFile, train_until: date, as_json: bool, serve: bool) -> None:
+    with throwaway(serve) as client:
+        with bars() as progress:
+            alerts, summary = detect(client, files, site, train_until, progress)
+        if as_json:
+            print(json.dumps(alerts, indent=1))
+        elif alerts:
+            print_alerts(alerts, site.timezone)
+        print(summary, file=sys.stderr if as_json else sys.stdout)
 
 
 def detect(

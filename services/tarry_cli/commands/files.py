@@ -73,6 +73,7 @@ def detect(
         datetime, typer.Option(formats=["%Y-%m-%d"], help="The last day to learn from.")
     ],
     json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    serve: Annotated[bool, typer.Option(help="Then keep the results open in the console.")] = False,
     source: Source = None,
     column: Column = None,
     timezone: Timezone = None,
@@ -87,7 +88,7 @@ def detect(
 
     described = site_file.read(site)
     given = _files(files, context, described.timezone, described.files.model_dump())
-    detect.run(given, described, train_until.date(), as_json=json)
+    detect.run(given, described, train_until.date(), as_json=json, serve=serve)
 
 
 def _files(
