@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from fastapi import HTTPException
 
+from tarry import logs
 from tarry.domain.errors import Refusal
 from tarry.projection.receipts import Delivery, Receipt
 from tarry.projection.writer import Write, Writer
 from tarry.store.database import UNAVAILABLE
 from tarry.web.problems import RETRY_SOON
+from tarry_ingestion import counts
 
 Take = Callable[[Write, Sequence[Delivery], bool], Sequence[Receipt | Refusal]]
 
@@ -28,6 +30,7 @@ class _Waiting(NamedTuple):
     history: bool
     delivery: Delivery
     answer: asyncio.Future[Receipt]
+    request_id: str | None
 
 
 @dataclass
@@ -42,6 +45,7 @@ class Grouper:
         self._writer = writer
         self._queues: dict[str, _Queue] = {}
         self._threads = ThreadPoolExecutor(_SITES_AT_ONCE, "write")
+        counts.WAITING.set_function(lambda: sum(len(q.waiting) for q in [*self._queues.values()]))
 
     async def submit(self, site: str, take: Take, history: bool, delivery: Delivery) -> Receipt:
         """Returns once the rows are durable, and their visits and alerts with them."""
@@ -52,7 +56,7 @@ class Grouper:
         elif time.monotonic() - queue.moved_at > _STUCK_AFTER_S:
             raise HTTPException(503, "The database is not keeping up. Send it again.", RETRY_SOON)
         answer: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
-        queue.waiting.append(_Waiting(take, history, delivery, answer))
+        queue.waiting.append(_Waiting(take, history, delivery, answer, logs.request_id.get()))
         return await answer
 
     async def _drain(self, site: str, queue: _Queue) -> None:
@@ -61,6 +65,7 @@ class Grouper:
             group = _next_group(queue.waiting)
             queue.moved_at = time.monotonic()
             answers = await loop.run_in_executor(self._threads, self._write, site, group)
+            _count([each for each in answers if isinstance(each, Receipt)])
             for each, answer in zip(group, answers, strict=True):
                 if each.answer.cancelled():
                     continue
@@ -71,14 +76,21 @@ class Grouper:
         del self._queues[site]
 
     def _write(self, site: str, group: Sequence[_Waiting]) -> Sequence[Receipt | Exception]:
+        logs.request_id.set(group[0].request_id)
         try:
-            with self._writer.writing(site) as write:
+            with counts.WRITES.time(), self._writer.writing(site) as write:
                 return group[0].take(write, [each.delivery for each in group], group[0].history)
         except Exception as error:
             if len(group) == 1 or isinstance(error, UNAVAILABLE):
                 return [error] * len(group)
         # Whatever went wrong, it must not fail the requests that only happened to be beside it.
         return [answer for each in group for answer in self._write(site, [each])]
+
+
+def _count(receipts: Sequence[Receipt]) -> None:
+    counts.ACCEPTED.inc(sum(each.accepted for each in receipts))
+    counts.DUPLICATE.inc(sum(each.duplicates for each in receipts))
+    counts.REJECTED.inc(sum(len(each.rejected) for each in receipts))
 
 
 def _next_group(waiting: deque[_Waiting]) -> list[_Waiting]:

@@ -1,6 +1,7 @@
 """Settings from the environment."""
 
 import re
+from typing import Literal
 
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -19,6 +20,12 @@ class Environment(BaseSettings):
     admin_key: str | None = None
     public_url: str | None = Field(None, description="Where users reach Tarry. Links start so.")
     webhook_targets: str = Field("", description="The URLs that webhooks may go to, or below.")
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _in_any_case(cls, level: str) -> str:
+        return level.lower()
 
     @field_validator("public_url")
     @classmethod

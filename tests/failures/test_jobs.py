@@ -5,7 +5,9 @@ from redis import Redis
 from tarry_training.broker import RUN_JOBS, create_celery
 from tests.api import SQUARE, Site, day, event, ok, stay
 from tests.failures.rig import WORKERS
+from tests.monitoring.watching import lines
 from tests.running import eventually
+from tests.stack.processes import survivors
 
 TODAY = {"from": day(0), "to": day(0)}
 
@@ -99,3 +101,18 @@ def test_a_rebuild_that_is_killed_goes_on_from_its_bookmark_and_sends_nothing_tw
     assert [visit["duration"] for visit in site.visits()] == [24] * 4
     opened = [record["track"] for record in site.feed() if record["action"] == "opened"]
     assert opened == ["a", "b", "c", "meanwhile"]
+
+
+def test_a_worker_that_is_told_to_stop_hands_its_job_back_and_exits(rig, site):
+    site.usual().post(stay("P", 0, 20))
+    with rig.holding("LOCK visits") as blocked:
+        job = ask_for_backtest(site)
+        first = eventually(blocked)
+        [name] = [name for name in WORKERS if lines(rig, name, job_id=job)]
+        family = list(rig.family(name))
+        family[0].terminate()
+        eventually(lambda: not survivors(family))
+        assert lines(rig, name, job_id=job, outcome="interrupted")
+        eventually(lambda: blocked() not in ([], first))
+    assert tracks(site.result(job)) == ["P"]
+    assert attempts(rig, job) == 1

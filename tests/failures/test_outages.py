@@ -14,8 +14,10 @@ from tarry.environment import Environment
 from tarry.web import gate
 from tarry.web.gate import MAX_BYTES_IN_FLIGHT
 from tarry_cli.processes import create_app
-from tests.api import IN, ok, refused, samples, stay
-from tests.running import eventually
+from tests.api import IN, bearer, ok, refused, samples, stay
+from tests.monitoring.watching import Scrape
+from tests.running import answers, eventually
+from tests.stack.processes import survivors
 
 HEAVY_BYTES = 8 << 20
 FITTING = MAX_BYTES_IN_FLIGHT // HEAVY_BYTES - 1
@@ -111,3 +113,39 @@ def test_a_body_that_stops_arriving_gives_up_its_room_in_the_queue(rig, site, mo
     for _ in range(FITTING + 1):
         refused(asyncio.run(post()), 408)
     app.state.writer.engine.dispose()
+
+
+def test_without_postgres_metrics_go_on_for_a_key_that_was_scraping(rig, site):
+    site.post(samples("P", IN, 0))
+    assert site.name in Scrape(site.http).text
+    with rig.killed("postgres"):
+        eventually(lambda: site.request("PUT", "", []).status_code == 503)
+        scrape = Scrape(site.http)
+        assert "tarry_database_up 0" in scrape.text
+        assert scrape("requests_total", status="503") > 0
+        assert site.name not in scrape.text
+        assert_told_to_retry(site.http.get("/metrics", headers=bearer("another")), 503)
+
+
+def test_a_service_that_is_told_to_stop_finishes_what_it_has_accepted(rig, site):
+    api = rig.process("api")
+    with ThreadPoolExecutor() as threads:
+        with rig.holding("SELECT FROM site_states FOR UPDATE"):
+            posts = [threads.submit(site.post, samples(track, IN, 0)) for track in "ABC"]
+            eventually(lambda: Scrape(site.http)("requests_open") == len(posts) + 1)
+            api.terminate()
+            eventually(lambda: not answers(rig.url))
+        assert [post.result()["accepted"] for post in posts] == [1, 1, 1]
+    eventually(lambda: not survivors([api]) and answers(rig.url))
+
+
+def test_what_a_stopping_service_cannot_finish_in_time_is_to_be_sent_again(rig, site):
+    api = rig.process("api")
+    with ThreadPoolExecutor() as threads, rig.holding("SELECT FROM site_states FOR UPDATE"):
+        post = threads.submit(site.request, "POST", "/positions", samples("P", IN, 0))
+        eventually(lambda: Scrape(site.http)("requests_open") == 2)
+        api.terminate()
+        assert_told_to_retry(post.result(), 503)
+        eventually(lambda: not survivors([api]))
+    eventually(lambda: answers(rig.url))
+    assert site.post(samples("P", IN, 0))["accepted"] == 1

@@ -12,6 +12,7 @@ from tarry.domain.errors import Conflict, Invalid
 from tarry_cli.stack import env_file
 from tarry_cli.stack.child import Child
 from tarry_cli.stack.servers import Servers
+from tarry_cli.tls import Certificate
 
 TARRY = (sys.executable, "-m", "tarry_cli")
 LOOPBACK_OF_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -29,12 +30,18 @@ class Stack(Servers):
     key_is_new: bool
 
     def __init__(
-        self, data_dir: Path, host: str = "127.0.0.1", port: int = 0, throwaway: bool = False
+        self,
+        data_dir: Path,
+        host: str = "127.0.0.1",
+        port: int = 0,
+        throwaway: bool = False,
+        certificate: Certificate | None = None,
     ) -> None:
         super().__init__(data_dir, throwaway=throwaway)
         self.throwaway = throwaway
         self.host = host
         self.port = port
+        self.certificate = certificate
         self.env_file = self.data_dir / env_file.NAME
 
     def _start(self) -> None:
@@ -47,16 +54,24 @@ class Stack(Servers):
         self.supervisor.run(Child("migrate", migrate, urls | {"TARRY_ADMIN_KEY": self.admin_key}))
 
         self.port = _free_port(self.host, self.port)
-        self.url = _url(self.host, self.port)
+        host = LOOPBACK_OF_WILDCARD.get(self.host, self.host)
+        self.url = self._url(self.certificate.name_for(host) if self.certificate else host)
         # Written first, so that whoever sees /readyz answer also finds the file.
         env_file.write(self.env_file, {"TARRY_URL": self.url, **urls, **generated})
         # A proxy named in the environment could not reach this machine's loopback.
-        with httpx.Client(base_url=self.url, trust_env=False) as client:
+        # The probe carries no key, and goes by an address that the certificate need not name.
+        with httpx.Client(base_url=self._url(host), trust_env=False, verify=False) as client:
             self.supervisor.start(*self._children(urls, client))
+
+    def _url(self, host: str) -> str:
+        scheme = "https" if self.certificate else "http"
+        return f"{scheme}://{f'[{host}]' if ':' in host else host}:{self.port}"
 
     def _children(self, urls: dict[str, str], client: httpx.Client) -> list[Child]:
         environment = {**urls, "TARRY_ADMIN_KEY": None, "PYTHONUNBUFFERED": "1"}
         serve = [*TARRY, "serve", "all", "--host", self.host, "--port", str(self.port)]
+        if self.certificate:
+            serve += [f"--tls-cert={self.certificate.chain}", f"--tls-key={self.certificate.key}"]
         return [
             Child("api", serve, environment, is_ready=lambda: _is_ready(client)),
             Child("worker", [*TARRY, "worker"], environment),
@@ -88,11 +103,6 @@ def _free_port(host: str, port: int) -> int:
                 f"Port {port} on {host} is in use. Stop what listens there, or choose another port."
             ) from None
         raise Invalid(f"Cannot listen on {host}, port {port}: {error.strerror}") from error
-
-
-def _url(host: str, port: int) -> str:
-    host = LOOPBACK_OF_WILDCARD.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _is_ready(client: httpx.Client) -> bool:

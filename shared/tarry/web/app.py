@@ -9,15 +9,17 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, FastAPI, HTTPException
 from fastapi.openapi.utils import get_openapi
 
+from tarry.domain.errors import Conflict
 from tarry.projection.writer import Writer
-from tarry.store import states
+from tarry.store import schema
 from tarry.store.database import UNAVAILABLE
-from tarry.web import identity, problems
+from tarry.web import identity, problems, scraping
 from tarry.web.access import Keyring
 from tarry.web.gate import Gate
+from tarry.web.observer import Observer
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +62,7 @@ def create_app(writer: Writer, services: Sequence[Service]) -> FastAPI:
     )
     app.state.writer, app.state.keyring = writer, Keyring(writer.engine)
     app.add_middleware(Gate, keyring=app.state.keyring)
+    app.add_middleware(Observer)  # The last is outermost, so it sees the gate's refusals too.
     problems.install(app)
     app.include_router(identity.router, prefix="/v1")
     for service in services:
@@ -68,6 +71,8 @@ def create_app(writer: Writer, services: Sequence[Service]) -> FastAPI:
         for router in service.pages:
             app.include_router(router)
 
+    app.include_router(scraping.create_router(writer.engine, app.state.keyring))
+
     @app.get("/healthz", tags=["health"])
     async def alive() -> dict[str, str]:
         """The process answers."""
@@ -75,9 +80,11 @@ def create_app(writer: Writer, services: Sequence[Service]) -> FastAPI:
 
     @app.get("/readyz", tags=["health"])
     def ready() -> dict[str, str]:
-        """The database answers and, for the training service, so does a worker."""
-        with writer.engine.begin() as db:
-            states.awake(db)
+        """The database answers with the right schema. For training, a worker answers too."""
+        try:
+            schema.check(writer.engine)
+        except Conflict as mismatch:
+            raise HTTPException(503, str(mismatch), problems.RETRY_SOON) from None
         for service in services:
             if service.check:
                 service.check()
@@ -109,14 +116,22 @@ def _specification(app: FastAPI) -> dict[str, Any]:
         separate_input_output_schemas=False,
     )
     components = specification["components"]
-    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    components["securitySchemes"] = {
+        "key": {"type": "http", "scheme": "bearer"},
+        "key_as_password": {
+            "type": "http",
+            "scheme": "basic",
+            "description": "For devices that cannot send a bearer token. Any user name will do.",
+        },
+    }
+    either: list[Any] = [{name: []} for name in components["securitySchemes"]]
     components["schemas"]["Problem"] = problems.Problem.model_json_schema()
     for name in ("HTTPValidationError", "ValidationError"):
         components["schemas"].pop(name, None)
     problem = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     for path, operations in specification["paths"].items():
         for operation in operations.values():
-            operation["security"] = [{"key": []}] if path.startswith("/v1/") else []
+            operation["security"] = either if path.startswith("/v1/") else []
             operation["responses"].pop("422", None)
             operation["responses"]["default"] = {"description": "A problem.", "content": problem}
     return specification

@@ -1,0 +1,77 @@
+"""A worker's life as an operator sees it: a line for each job, and a prompt end on SIGTERM."""
+
+import logging
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import psutil
+from celery import signals
+
+from tarry import logs
+from tarry.store import jobs, tables
+from tarry.store.database import UNAVAILABLE
+from tarry_training import worker
+from tarry_training.job import Job
+
+_HAND_BACK_S = 3
+
+logger = logging.getLogger(__name__)
+
+
+def install() -> None:
+    for kind, run in worker._RUNNERS.items():
+        worker._RUNNERS[kind] = partial(_oversee, kind, run)
+    signals.task_postrun.connect(_forget_job)
+    signals.worker_ready.connect(_say_ready)
+    signals.worker_shutting_down.connect(_stop)
+
+
+def _oversee(kind: jobs.Kind, run: Callable[[Job], None], job: Job) -> None:
+    logs.job_id.set(job.id)  # It stays set, for the line that says why the job failed.
+    logger.info("A job started.", extra={"fields": {"kind": kind}})
+    started, outcome = time.monotonic(), "failed"
+    try:
+        run(job)
+        outcome = "succeeded"
+    except UNAVAILABLE:
+        outcome = "interrupted"
+        raise
+    except SystemExit:
+        outcome = "interrupted"
+        _hand_back(job)
+        raise
+    finally:
+        fields = {"kind": kind, "outcome": outcome, "seconds": round(time.monotonic() - started, 3)}
+        logger.info("A job ended.", extra={"fields": fields})
+
+
+def _hand_back(job: Job) -> None:
+    """A job is given up once it has killed several workers, but a restart is not its fault."""
+    with suppress(*UNAVAILABLE), job.db.engine.begin() as db:
+        jobs.change(db, job.id, attempts=tables.jobs.c.attempts - 1)
+
+
+def _forget_job(**_: object) -> None:
+    logs.job_id.set(None)
+
+
+def _say_ready(**_: object) -> None:
+    logger.info("Waiting for jobs.")
+
+
+def _stop(**_: object) -> None:
+    """Celery would wait for the site's whole queue, maybe for hours, to save what is safe anyway.
+
+    A job commits nothing by halves, and is called out again as soon as its lock is free.
+    """
+    pool = psutil.Process().children()
+    for end in (psutil.Process.terminate, psutil.Process.kill):
+        for process in pool:
+            with suppress(psutil.NoSuchProcess):
+                end(process)
+        pool = psutil.wait_procs(pool, _HAND_BACK_S)[1]
+    logger.info("Stopped.")
+    os._exit(0)
