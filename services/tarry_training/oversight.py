@@ -14,7 +14,7 @@ from tarry import logs
 from tarry.store import jobs, tables
 from tarry.store.database import UNAVAILABLE
 from tarry_training import worker
-from tarry_training.job import Job
+from tarry_training.job import Abandoned, Job
 
 _HAND_BACK_S = 3
 
@@ -36,6 +36,9 @@ def _oversee(kind: jobs.Kind, run: Callable[[Job], None], job: Job) -> None:
     try:
         run(job)
         outcome = "succeeded"
+    except Abandoned:
+        outcome = "deleted"
+        raise
     except UNAVAILABLE:
         outcome = "interrupted"
         raise

@@ -17,6 +17,7 @@ from tarry.web.access import Keyring
 
 _TRUSTED_FOR_S = 600
 """No key can be checked without the database. One that scraped this recently may then go on."""
+_MOST_TRUSTED = 100
 
 prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -49,19 +50,23 @@ def create_router(engine: Engine, keyring: Keyring) -> APIRouter:
         """False if the key is only remembered."""
         digest = keys.digest(authorization)
         try:
-            caller = await keyring.caller(authorization)
+            caller = await keyring.admit(authorization)
         except UNAVAILABLE:
             if trusted_until.get(digest, 0) < time.monotonic():
                 raise
             caller = None
-        except HTTPException:
-            trusted_until.pop(digest, None)
+        except HTTPException as refusal:
+            if refusal.status_code == 401:
+                trusted_until.pop(digest, None)
             raise
         if caller:
             caller.require("read")
             if caller.sites is not None:
                 raise HTTPException(403, "This needs a key for all sites.")
+        trusted_until.pop(digest, None)  # So that the oldest is always first.
         trusted_until[digest] = time.monotonic() + _TRUSTED_FOR_S
+        if len(trusted_until) > _MOST_TRUSTED:
+            del trusted_until[next(iter(trusted_until))]
         return caller is not None
 
     return router
