@@ -2,10 +2,14 @@
 
 import logging
 import os
+import shutil
+import signal
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
+from multiprocessing.util import get_temp_dir
+from typing import Any
 
 import psutil
 from celery import signals
@@ -34,27 +38,43 @@ def _oversee(kind: jobs.Kind, run: Callable[[Job], None], job: Job) -> None:
     logger.info("A job started.", extra={"fields": {"kind": kind}})
     started, outcome = time.monotonic(), "failed"
     try:
-        run(job)
+        with _handed_back_on_sigterm(job):
+            run(job)
         outcome = "succeeded"
     except Abandoned:
         outcome = "deleted"
         raise
-    except UNAVAILABLE:
+    except (SystemExit, *UNAVAILABLE):
         outcome = "interrupted"
-        raise
-    except SystemExit:
-        outcome = "interrupted"
-        _hand_back(job)
         raise
     finally:
         fields = {"kind": kind, "outcome": outcome, "seconds": round(time.monotonic() - started, 3)}
         logger.info("A job ended.", extra={"fields": fields})
 
 
-def _hand_back(job: Job) -> None:
+@contextmanager
+def _handed_back_on_sigterm(job: Job) -> Iterator[None]:
     """A job is given up once it has killed several workers, but a restart is not its fault."""
-    with suppress(*UNAVAILABLE), job.db.engine.begin() as db:
-        jobs.change(db, job.id, attempts=tables.jobs.c.attempts - 1)
+    is_stopping = False
+
+    def stop(*given: object) -> None:
+        nonlocal is_stopping
+        if not is_stopping:  # A service manager may signal each process as well.
+            is_stopping = True
+            exit_(*given)
+
+    exit_: Any = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    except BaseException:
+        if not is_stopping:
+            raise
+        with suppress(*UNAVAILABLE), job.db.engine.begin() as db:
+            jobs.change(db, job.id, attempts=tables.jobs.c.attempts - 1)
+        # A library may have turned the exit into an error of its own, which would fail the job.
+        raise SystemExit from None
+    finally:
+        signal.signal(signal.SIGTERM, exit_)
 
 
 def _forget_job(**_: object) -> None:
@@ -76,5 +96,6 @@ def _stop(**_: object) -> None:
             with suppress(psutil.NoSuchProcess):
                 end(process)
         pool = psutil.wait_procs(pool, _HAND_BACK_S)[1]
+    shutil.rmtree(get_temp_dir())  # The pool's, which only an ordinary exit would remove.
     logger.info("Stopped.")
     os._exit(0)
