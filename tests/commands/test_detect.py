@@ -2,13 +2,20 @@
 
 import gzip
 import json
+import re
+from itertools import takewhile
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
 from tarry.domain.errors import Refusal
+from tarry_cli.client import Client
+from tarry_cli.stack import env_file
 from tests.api import DAY, badged, day, event, samples, working_days
 from tests.commands.running import command, complaint, output
+from tests.running import TARRY
+from tests.stack.processes import running
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "site.yaml"
 ROOM = "zones: {z: {}}\n"
@@ -45,8 +52,17 @@ def test_the_table_has_a_line_for_each_alert_in_local_time_with_ids_made_harmles
     assert "\x1b" not in run.stdout + run.stderr
 
 
-def test_with_json_the_output_is_feed_records_and_nothing_else(exports):
-    alerts = json.loads(output(command("detect", *exports, "--json")))
+def test_with_json_the_output_is_feed_records_and_with_serve_the_data_stays_open(exports):
+    with running([*TARRY, "detect", *exports, "--json", "--serve"], stderr=PIPE) as run:
+        said = "".join(takewhile(lambda line: "Ctrl-C" not in line, run.stderr))
+        settings = env_file.read(Path(re.search(r"TARRY_ADMIN_KEY in (.*)", said)[1]))
+        with Client(settings["TARRY_URL"], settings["TARRY_ADMIN_KEY"]) as client:
+            [site] = client.items("/sites")
+            visits = client.items(f"/sites/{site['name']}/visits", zone="archive")
+            assert {visit["track"] for visit in visits} == {SLY, "007"}
+        run.terminate()
+        alerts = json.load(run.stdout)
+    assert run.returncode == 0
     assert [(alert["rule"], alert["track"], alert["action"]) for alert in alerts] == [
         ("server-room:long-stay", "late", "opened"),
         ("archive-at-night", SLY, "opened"),
