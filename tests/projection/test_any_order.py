@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import pytest
 
+from tarry.domain import shelf
 from tarry.domain.times import SECOND
 from tarry.projection import memory, rebuild, tracking
 from tarry.projection.writer import Writer
@@ -163,6 +164,8 @@ def short_memory(request, monkeypatch):
     """With every third seed, so little is remembered that most of the past must be fetched."""
     if request.node.callspec.params["seed"] % 3 == 1:
         monkeypatch.setattr(memory, "_SPARE", 5 * SECOND)
+        monkeypatch.setattr(memory, "_LOOSE", SECOND)
+        monkeypatch.setattr(shelf, "_FEWEST", 1)
         monkeypatch.setattr(memory, "_FEW_TRACKS", 1)
         monkeypatch.setattr(memory, "_TRACK_IDLE", 5 * SECOND)
         monkeypatch.setattr(tracking, "_TRACK_SPARE", SECOND)

@@ -161,6 +161,7 @@ class Ledger(StoredEvidence):
         if recent is None and span[0] >= (since := self._front - self._memory.keep[zone.id]):
             recent = Recent(since, Timeline(self._fetch(zone, (since, FOREVER))))
             self._memory.zones[zone.id] = recent
+            recent.tidy(self._front, self._memory.keep[zone.id])
         return (
             recent.timeline if recent and span[0] >= recent.since else super().timeline(zone, span)
         )

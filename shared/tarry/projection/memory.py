@@ -9,14 +9,17 @@ from tarry.domain.sites import Site
 from tarry.domain.sources import Source
 from tarry.domain.tails import Tails
 from tarry.domain.timeline import Timeline
-from tarry.domain.times import FOREVER, MINUTE, Micros
+from tarry.domain.times import FOREVER, MINUTE, SECOND, Micros
 from tarry.domain.visits import Visit, VisitKey
 from tarry.store.scene_windows import Key, Tally
 
 _SPARE = 15 * MINUTE
 """Kept beyond what the rules need, for events that are a little late and sources that lag."""
 
-_TRACK_IDLE = 5 * MINUTE
+_LOOSE = 90 * SECOND
+"""Visits that began longer ago are packed, about as often."""
+
+_TRACK_IDLE = 90 * SECOND
 _FEW_TRACKS = 2000
 
 
@@ -40,6 +43,13 @@ class Recent:
 
     since: Micros
     timeline: Timeline
+    tidy_at: Micros = 0
+
+    def tidy(self, front: Micros, keep: Micros) -> None:
+        if front - keep > self.since:
+            self.since = front - keep
+            self.timeline.forget(self.since)
+        self.timeline.pack(front - _LOOSE)
 
 
 class Memory:
@@ -81,9 +91,10 @@ class Memory:
         """Let go of the past."""
         front = self.front
         for zone_id, recent in self.zones.items():
-            if front - recent.since > 1.5 * self.keep[zone_id]:
-                recent.since = front - self.keep[zone_id]
-                recent.timeline = Timeline(recent.timeline.overlapping(recent.since, FOREVER))
+            if front >= recent.tidy_at:
+                recent.tidy(front, self.keep[zone_id])
+                # Zones take turns, so that no one write waits for them all.
+                recent.tidy_at = front + _LOOSE - (front + zone_id * _LOOSE // 97) % _LOOSE
         if front - self.episodes_since > 2 * self.longest_keep:
             self.episodes_since = FOREVER
         if len(self.tracks) > self._tidy_at:
@@ -95,4 +106,4 @@ class Memory:
             if len(self.tracks) > 50 * _FEW_TRACKS:  # An import of the past leaves none idle.
                 self.tracks = {}
             self.tracks_by_id = {known.track.id: known for known in self.tracks.values()}
-            self._tidy_at = 2 * len(self.tracks) + _FEW_TRACKS
+            self._tidy_at = len(self.tracks) * 5 // 4 + _FEW_TRACKS
