@@ -22,6 +22,7 @@ from tarry_ingestion.formats import (
     ReadingOptions,
     UnsupportedFormat,
     decode,
+    together,
 )
 from tarry_ingestion.grouping import Grouper, Take
 from tarry_ingestion.posting import Posting, reply
@@ -44,6 +45,7 @@ class Options(Posting, ReadingOptions):
 def create_router(writer: Writer, grouper: Grouper) -> APIRouter:
     router = APIRouter(prefix="/sites/{site}", tags=["ingestion"])
     documented: dict[str, Any] = {"response_model": ReceiptView}
+    gathering = {layout.name: together.Together(layout) for layout in (POSITIONS, EVENTS)}
 
     @router.post("/positions", openapi_extra=POSITIONS_BODY, **documented)
     async def post_positions(
@@ -86,6 +88,9 @@ def create_router(writer: Writer, grouper: Grouper) -> APIRouter:
         body = await request.body()
         media_type = request.headers.get("content-type", "application/json")
         as_table = _is_foreign(body, layout, options)
+        is_small = media_type == together.MEDIA_TYPE and len(body) <= together.SMALL_BYTES
+        if is_small and not as_table and (found := await gathering[layout.name].decode(body)):
+            return found
 
         def decoded(timezone: str) -> Decoded:
             reading = options.reading(timezone, json_as_table=as_table)
