@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo browser test lint bench chaos eval openapi lock
+.PHONY: install demo browser test lint bench soak chaos eval openapi lock
 
 install: .venv/installed
 
@@ -31,6 +31,9 @@ lint: install
 bench: install
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[bench]'
 	$(BIN)/python -m bench
+
+soak: install
+	$(BIN)/python -m bench.soak
 
 chaos: install
 	$(BIN)/python -m chaos

@@ -3,7 +3,7 @@
 import argparse
 from itertools import chain
 
-from bench import disk, latency, queries
+from bench import disk, formats, latency, queries
 from bench.ingestion import Ingestion
 from bench.servers import running
 
@@ -18,6 +18,7 @@ def main() -> None:
         ingestion = Ingestion(bench, seed)
         for row in chain(
             ingestion.rows(),
+            formats.rows(ingestion),
             latency.rows(ingestion),
             queries.rows(ingestion),
             ingestion.movement_rows(),

@@ -5,7 +5,7 @@ import json
 import re
 import statistics
 import time
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager, closing
 from typing import Any, NamedTuple
 
@@ -83,3 +83,9 @@ def send(port: int, key: str, site: str, connections: Sequence[Iterable[Request]
         return Measured(sum(rows), time.perf_counter() - began, latencies)
 
     return uvloop.run(all_at_once())
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began

@@ -1,17 +1,14 @@
 """Reads and jobs, on the site that ingestion has filled."""
 
 import statistics
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
 
-from rich.progress import Progress
-
 from bench import scene, sites
 from bench.ingestion import Ingestion, Row, compared
+from bench.load import seconds
 from tarry.domain.times import DAY, local_date, to_datetime
-from tarry_cli.progress import follow
 
 _POSITIONS = 30_000_000
 _PATH = f"/sites/{sites.SITE}"
@@ -41,13 +38,9 @@ def rows(ingestion: Ingestion) -> Iterator[Row]:
     first = local_date(sites.stream_start(0), "UTC")
     days = {"from": str(first), "to": str(first + timedelta(days=99))}
 
-    def job(kind: str, body: object) -> None:
-        accepted = bench.client.call("POST", f"{_PATH}/{kind}", body)
-        follow(bench.client, accepted["id"], Progress(disable=True), "")
-
     visits = bench.count("visits")
     for work, kind, body in (("Back-test", "backtests", days), ("Rebuild", "rebuilds", None)):
-        rate = stored / _seconds(partial(job, kind, body))
+        rate = stored / seconds(partial(sites.run_job, bench.client, kind, body))
         yield compared(f"{work} of {stored:,} positions", rate, ingestion.orderly_rate, "ingestion")
     if bench.count("visits") != visits:
         raise RuntimeError("The rebuild changed the visits.")
@@ -69,14 +62,8 @@ def _month(ingestion: Ingestion) -> Row:
 
     if abs(ours() / raw() - 1) > 0.01:
         raise RuntimeError(f"Tarry counts {ours()} visits, and the raw positions give {raw()}.")
-    quick = statistics.median(_seconds(ours) for _ in range(21))
-    slow = min(_seconds(raw) for _ in range(3))
+    quick = statistics.median(seconds(ours) for _ in range(21))
+    slow = min(seconds(raw) for _ in range(3))
     sql = f"SELECT count(*) FROM positions WHERE time BETWEEN '{_START}' AND '{_END}'"
     work = f"A month of a zone's hourly visits, from {bench.one(sql):,} positions"
     return Row(work, f"{1000 * quick:.1f} ms", f"{1000 * slow:,.0f} ms, SQL", f"{slow / quick:.0f}")
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began

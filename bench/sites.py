@@ -1,6 +1,7 @@
 """The site to measure on: 50 zones, each with its four learned rules trained and a fixed limit."""
 
 from datetime import date, timedelta
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -37,20 +38,27 @@ def stream_start(number: int) -> Micros:
     return local_days(day, day, "UTC")[0] + _OPENS
 
 
-def prepare(client: Client) -> None:
-    path, zones = f"/sites/{SITE}", scene.zones()
+def prepare(client: Client, halls: int = 1) -> None:
+    path, zones = f"/sites/{SITE}", scene.zones(halls)
     client.call("PUT", path, {"timezone": "UTC"})
     for zone, shape in zones.items():
         client.call("PUT", f"{path}/zones/{zone}", shape)
         limit = {"kind": "limit", "zone": zone, "metric": "max_duration", "limit": 60}
         client.call("PUT", f"{path}/rules/{zone}", limit)
-    vault = {"polygon": [[-1, -20], [100, -20], [100, -10], [-1, -10]], "learn": False}
-    client.call("PUT", f"{path}/zones/{VAULT}", vault)
-    client.call("PUT", f"{path}/rules/{VAULT}", {"kind": "forbidden", "zone": VAULT})
-    first, last = _FIRST_DAY, _FIRST_DAY + timedelta(days=_TRAINING_DAYS - 1)
-    for part in _past_stays(list(zones), first, last).iter_slices(20_000):
+    add_vault(client, SITE)
+    for part in _past_stays(list(zones), _FIRST_DAY, _stream_day(-1)).iter_slices(20_000):
         client.post_rows(SITE, part, source="past", history=True)
-    _train(client, first, last, rules=4 * len(zones))
+    train_zones(client, halls)
+
+
+def add_vault(client: Client, site: str) -> None:
+    vault = {"polygon": [[-1, -20], [100, -20], [100, -10], [-1, -10]], "learn": False}
+    client.call("PUT", f"/sites/{site}/zones/{VAULT}", vault)
+    client.call("PUT", f"/sites/{site}/rules/{VAULT}", {"kind": "forbidden", "zone": VAULT})
+
+
+def train_zones(client: Client, halls: int) -> None:
+    _train(client, _FIRST_DAY, _stream_day(-1), rules=4 * len(scene.zones(halls)))
 
 
 def add_movement_rule(client: Client, stream: int) -> None:
@@ -59,9 +67,13 @@ def add_movement_rule(client: Client, stream: int) -> None:
     _train(client, _stream_day(stream), _stream_day(stream + 1), rules=1)
 
 
+def run_job(client: Client, kind: str, body: object = None) -> Any:
+    job = client.call("POST", f"/sites/{SITE}/{kind}", body)
+    return follow(client, job["id"], Progress(disable=True), "")
+
+
 def _train(client: Client, first: date, last: date, rules: int) -> None:
-    job = client.call("POST", f"/sites/{SITE}/trainings", {"from": str(first), "to": str(last)})
-    trained = follow(client, job["id"], Progress(disable=True), "")["trained"]
+    trained = run_job(client, "trainings", {"from": str(first), "to": str(last)})["trained"]
     if len(trained) != rules:
         raise RuntimeError(f"{len(trained)} rules were trained, and not {rules}.")
 
