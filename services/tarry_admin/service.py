@@ -2,11 +2,11 @@
 
 from tarry.environment import Environment
 from tarry.projection.writer import Writer
-from tarry.web.app import Service
-from tarry_admin import keys, readers, rosters, sites, sources, zones
+from tarry.web.app import Chore, Service
+from tarry_admin import erasures, keys, readers, rosters, sites, sources, zones
 
 
 def service(writer: Writer, environment: Environment) -> Service:
-    return Service(
-        [keys.router, sites.router, zones.router, sources.router, readers.router, rosters.router]
-    )
+    subjects = (keys, sites, zones, sources, readers, rosters, erasures)
+    clearing = Chore(lambda: sites.clear_away(writer), pause_s=2)
+    return Service([each.router for each in subjects], [clearing])

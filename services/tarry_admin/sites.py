@@ -1,5 +1,6 @@
 """Sites, and the log of changes to their configuration."""
 
+import time
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any
@@ -11,7 +12,9 @@ from sqlalchemy import Row
 from tarry.domain.errors import NotFound
 from tarry.domain.sites import SiteSettings
 from tarry.domain.times import to_datetime
-from tarry.store import changes, visits
+from tarry.projection import retention
+from tarry.projection.writer import Writer
+from tarry.store import changes, deletions, jobs
 from tarry.store import sites as store
 from tarry.web.access import Admin, Reader
 from tarry.web.paging import Name, Number, Page, Paged
@@ -19,6 +22,8 @@ from tarry.web.parameters import AsRead, Sites, SlugInPath
 from tarry_admin import pictures
 
 router = APIRouter(prefix="/sites", tags=["sites"])
+
+_PATIENCE_S = 5
 
 
 class SiteView(SiteSettings):
@@ -43,7 +48,10 @@ def put_site(
     caller: Admin,
     sites: Sites,
 ) -> SiteView:
-    """Learned rules start learning again if the time zone changes."""
+    """Learned rules start learning again if the time zone changes.
+
+    Leaving `retention_days` out switches retention off.
+    """
     with sites.engine.begin() as db:
         store.create(db, site, body, caller.name)
     with sites.writing(site) as write:
@@ -53,9 +61,11 @@ def put_site(
             store.put(write.db, write.site, body, caller.name)
             if new_units := body.units != write.site.settings.units:
                 # A rebuild joins ids afresh only where legs differ, and units change no leg.
-                for zone_id in write.site.zones_by_id:
-                    visits.clear(write.db, write.site.id, zone_id)
+                for zone in write.site.plan.areas:
+                    retention.clear(write, zone)
             rebuild = write.reconfigure(rebuild=new_units)
+            if body.retention_days and write.cameras:
+                jobs.request_once(write.db, write.site.id, "retention")
         row = store.page(write.db, [site])[0]
     return _show(row, rebuild)
 
@@ -78,10 +88,23 @@ def read_site(site: SlugInPath, caller: Reader, sites: Sites) -> SiteView:
 
 @router.delete("/{site}", status_code=204)
 def delete_site(site: SlugInPath, caller: Admin, sites: Sites) -> None:
-    """Erases its events, visits, models, pictures and alerts. Its records in the feed remain."""
+    """Erases all that it has stored. Its records in the feed keep their places, but name nobody.
+
+    What cannot be removed within a few seconds is out of reach, and goes in the background.
+    """
     with sites.writing(site) as write:
-        store.erase(write.db, write.site, caller.name)
+        deletions.begin(write.db, write.site, caller.name)
         write.reconfigure(refit=False)
+    clear_away(sites, write.site.id)
+
+
+def clear_away(sites: Writer, site_id: int | None = None) -> None:
+    """Spend a few seconds on removing what this deleted site, or any, has left."""
+    deadline = time.monotonic() + _PATIENCE_S
+    while time.monotonic() < deadline:
+        with sites.engine.begin() as db:
+            if not deletions.step(db, site_id):
+                return
 
 
 @router.get("/{site}/changes")

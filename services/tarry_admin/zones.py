@@ -9,8 +9,9 @@ from pydantic import Field
 from tarry.domain.errors import Conflict, Invalid, TooLarge
 from tarry.domain.sites import Site
 from tarry.domain.zones import Zone, ZoneSettings
+from tarry.projection import retention
 from tarry.projection.writer import Write
-from tarry.store import models, readers, visits
+from tarry.store import models, readers
 from tarry.store import sites as store
 from tarry.web.access import Admin, Reader
 from tarry.web.paging import Page, Paged
@@ -50,9 +51,12 @@ def put_zone(
             return _show(old)
         _check(write, Zone(0, zone, 0, body))
         version = store.put_zone(write.db, write.site, zone, body, caller.name)
+        reshaped = not old or old.settings.of_visits != body.of_visits
         if old and bool(old.settings.line) != bool(body.line):
-            visits.clear(write.db, write.site.id, old.id)
-        rebuild = write.reconfigure(rebuild=not old or old.settings.of_visits != body.of_visits)
+            retention.clear(write, old)
+        elif old and reshaped:
+            retention.trim(write, old)
+        rebuild = write.reconfigure(rebuild=reshaped)
     return ZoneView(name=zone, version=version, rebuild=rebuild, **dict(body))
 
 

@@ -7,8 +7,8 @@ from tarry.domain.backtest import around_movement, backtest, backtest_movement, 
 from tarry.domain.episodes import Episode
 from tarry.domain.errors import TooLarge
 from tarry.domain.incidents import Finding
-from tarry.domain.times import DAY, local_days
-from tarry.projection.evidence import StoredEvidence
+from tarry.domain.times import DAY, local_days, to_datetime
+from tarry.projection.retention import KeptEvidence
 from tarry.projection.scene_evidence import StoredScenes
 from tarry.store import sources
 from tarry.web.records import show_record
@@ -41,12 +41,15 @@ def run(job: Job) -> None:
     ]
     movement = () if days.zone else site.movement.values()
     scenes = [(each, scene) for each in movement for scene in each.scenes.values()]
+    if scenes and start < site.cut:
+        why = f"positions before {to_datetime(site.cut).isoformat()} have been dropped"
+        result["skipped"] = {detector.name: why for detector, _ in scenes}
     total = len(parts) + len(scenes)
     findings: list[Finding] = []
     for done, (zone, span) in enumerate(parts):
         job.report(done / total)
         with job.reading() as db:
-            evidence = StoredEvidence(db, site, clocks)
+            evidence = KeptEvidence(db, site, clocks)
             evidence.timeline(zone, evidence_span(site, zone, span))  # One fetch for all its rules.
             findings += backtest(site, zone, span, evidence)
         _check_size(findings)
@@ -54,7 +57,7 @@ def run(job: Job) -> None:
         episodes: list[Episode] = []
         log = StoredScenes(job.db, site, clocks)
         with job.reading():
-            active = list(log.active_parts(scene, around_movement((start, end))))
+            active = list(log.active_parts(scene, around_movement((max(start, site.cut), end))))
         for number, part in enumerate(active):
             job.report((done + number / len(active)) / total)
             with job.reading():

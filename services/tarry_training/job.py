@@ -8,8 +8,10 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from tarry.domain.sites import Site
+from tarry.domain.times import FOREVER, Micros
 from tarry.projection.writer import Write, Writer
-from tarry.store import jobs, states
+from tarry.store import jobs, purging, states
+from tarry.store.trails import Ids
 
 _REPORT_EVERY_S = 0.2
 
@@ -50,6 +52,23 @@ class Job:
             with self.db.begin():
                 if not jobs.change(self.db, self.id, progress=round(progress, 3)):
                     raise Abandoned
+
+    def carry_on(self) -> None:
+        """Call it in each step that cannot be undone. A job that gets on is not given up on."""
+        if not jobs.change(self.db, self.id, attempts=1):
+            raise Abandoned
+
+    def purge(self, site_id: int, log: purging.Log, ids: Ids, before: Micros = FOREVER) -> int:
+        """Remove rows a step at a time, without the site's lock. Return how many."""
+        removed = 0
+        while True:
+            with self.db.begin():
+                rows, rest = purging.step(self.db, site_id, log, ids, before)
+                self.carry_on()
+            removed += rows
+            if rest is None:
+                return removed
+            ids = rest
 
     def succeed(self, result: object) -> None:
         """Call it in the transaction that stores the job's work."""

@@ -122,6 +122,8 @@ def delete_job(job_id: UUID, caller: Admin, sites: Sites) -> None:
         job = _find(db, job_id, caller)
         if job.kind == "rebuild" and job.status in ("queued", "running"):
             raise Conflict("A rebuild must finish, or the site's visits would be left half old.")
+        if job.kind == "erasure":
+            raise Conflict("An erasure cannot be called off, and stays on record.")
         jobs.delete(db, job.id)
 
 

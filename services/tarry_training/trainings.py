@@ -5,6 +5,7 @@ from datetime import date
 
 from tarry.domain.calibrated.defaults import MIN_DAYS
 from tarry.domain.errors import Invalid
+from tarry.domain.learning import READY_DAYS
 from tarry.domain.times import local_date
 from tarry.store import learning, models
 from tarry_training.fitting import Fitter
@@ -14,6 +15,8 @@ from tarry_training.scenes import fit_scenes
 
 _MOVEMENT_EFFORT = 200
 """For the job's progress, a movement rule counts as this many rules of zones."""
+
+_DROPPED = "retention has dropped the positions of its days"
 
 
 def on_request(job: Job) -> None:
@@ -34,7 +37,10 @@ def on_request(job: Job) -> None:
                 f"it needs {MIN_DAYS} days of data, and zone {settings.zone} has {len(seen)}"
             )
     for rule in site.movement_rules:
-        days[rule.name] = [day for day in chosen if day in observed[None]]
+        if chosen and not site.has_positions_of(chosen[-1]):
+            skipped[rule.name] = _DROPPED
+        else:
+            days[rule.name] = [day for day in chosen if day in observed[None]]
     if not days:
         why = "; ".join(f"{rule}: {reason}" for rule, reason in list(skipped.items())[:1])
         raise Invalid(f"No rule could be trained. {why or 'The site has no learned rule'}.")
@@ -51,7 +57,15 @@ def refit(job: Job) -> None:
         for rule in site.rules.values()
         if site.trained(rule) and active[rule.name].basis != site.basis(rule)
     }
-    train(job, outdated, {}, unattended=True)
+    skipped = {}
+    for name in outdated.keys() & site.movement.keys():
+        kept = [day for day in outdated[name] if site.has_positions_of(day)]
+        if len(kept) >= min(READY_DAYS, len(outdated[name])):
+            outdated[name] = kept
+        else:
+            skipped[name] = _DROPPED
+            del outdated[name]
+    train(job, outdated, skipped, unattended=True)
 
 
 def train(

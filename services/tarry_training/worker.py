@@ -13,7 +13,7 @@ from tarry.environment import Environment
 from tarry.projection.writer import Writer
 from tarry.store import jobs, locks
 from tarry.store.database import UNAVAILABLE, connect
-from tarry_training import backtests, namings, nightly, rebuilds, trainings
+from tarry_training import backtests, erasures, namings, nightly, rebuilds, retention, trainings
 from tarry_training.broker import PLAN_TRAININGS, RUN_JOBS, create_celery
 from tarry_training.job import Abandoned, Job
 
@@ -26,6 +26,8 @@ _RUNNERS: dict[jobs.Kind, Callable[[Job], None]] = {
     "backtest": backtests.run,
     "rebuild": rebuilds.run,
     "naming": namings.run,
+    "retention": retention.run,
+    "erasure": erasures.run,
 }
 
 logger = logging.getLogger(__name__)
@@ -46,6 +48,7 @@ def create_worker(environment: Environment) -> Celery:
     @celery.task(name=PLAN_TRAININGS)
     def plan_trainings() -> None:
         nightly.plan(writer())
+        retention.plan(writer())
 
     return celery
 

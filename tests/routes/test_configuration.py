@@ -61,7 +61,7 @@ def test_a_deleted_site_leaves_only_its_feed_records_and_its_name_starts_afresh(
     refused(site.request("GET"), 404)
     refused(site.request("POST", "/positions", samples("A", IN, 30)), 404)
     refused(http.get(f"/v1/alerts/{record['alert_id']}"), 404)
-    assert site.feed() == [record]
+    assert [(each["id"], each["track"]) for each in site.feed()] == [(record["id"], None)]
 
     again = Site(http, site.name).put().usual()
     assert (again.visits(), again.items("/alerts")) == ([], [])

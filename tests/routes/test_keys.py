@@ -17,7 +17,7 @@ def scope_of(method, path):
     if method == "post" and ("/positions" in path or "/events" in path):
         return "ingest"
     if path.startswith(("/v1/keys", "/v1/webhooks", "/v1/audit")) or path.endswith(
-        ("/changes", "/roster")
+        ("/changes", "/roster", "/erasures")
     ):
         return "admin"
     if method == "get":

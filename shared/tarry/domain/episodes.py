@@ -46,6 +46,8 @@ class Episode(msgspec.Struct, frozen=True, kw_only=True):
     family: str | None = None
     """Overlapping episodes of one family in one zone are one incident."""
     silenced: bool = False
+    redacted: bool = False
+    """Whether a track behind it has been erased."""
     id: str = ""
     alert_id: str = ""
     """This and `id` are given once it is stored."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from functools import cache, cached_property
 from hashlib import sha256
 from typing import Annotated, Literal, NamedTuple
@@ -25,7 +25,7 @@ from tarry.domain.rules.movement import Movement, MovementRule
 from tarry.domain.scenes import Scenes
 from tarry.domain.settings import Settings
 from tarry.domain.stays import EventType
-from tarry.domain.times import Micros
+from tarry.domain.times import Micros, local_date, local_days
 from tarry.domain.zones import Zone
 
 _OWN_RULES_SHARE = 0.25
@@ -53,6 +53,20 @@ class SiteSettings(Settings):
         DEFAULT_BUDGET, ge=0.001, le=100, description="False alerts per zone per week."
     )
     holidays: list[date] = Field([], max_length=5000)
+    retention_days: int | None = Field(
+        None,
+        ge=1,
+        le=3650,
+        strict=True,
+        description="Positions are dropped for good after this many whole days. Default: never.",
+    )
+
+    def expired_before(self, now: Micros) -> Micros:
+        """A local midnight, so that a day has all its positions or none. 0 without retention."""
+        if self.retention_days is None:
+            return 0
+        day = local_date(now, self.timezone) - timedelta(days=self.retention_days)
+        return local_days(day, day, self.timezone)[0]
 
 
 class Rule(NamedTuple):
@@ -102,6 +116,11 @@ class Site:
     summed_after: Micros = 0
     """The time of its newest event when it was last configured. Later windows keep their sums."""
     readers: Mapping[str, CardReader] = field(default_factory=dict)
+    cut: Micros = 0
+    """Its positions before this are dropped. It stays when retention is lengthened or ended."""
+
+    def has_positions_of(self, day: date) -> bool:
+        return not self.cut or local_days(day, day, self.settings.timezone)[0] >= self.cut
 
     def zone(self, name: str) -> Zone:
         if name not in self.zones:

@@ -7,6 +7,8 @@ from tarry.domain.legs import Track
 from tarry.domain.samples import Stretches
 from tarry.domain.sources import Source
 from tarry.domain.times import Micros
+from tarry.domain.visits import VisitKey
+from tarry.projection import retention
 from tarry.projection.events import project_events
 from tarry.projection.tracking import project
 from tarry.projection.writer import Write
@@ -25,6 +27,8 @@ class Bookmark(msgspec.Struct, frozen=True):
     time: Micros = 0
     tracks: int = 64
     """As many as fill a step: a compressed chunk has to sort all that are asked for."""
+    kept: VisitKey | None = None
+    """After a zone's events come its visits from before the cut."""
 
 
 def step(write: Write, at: Bookmark) -> tuple[Bookmark, float] | None:
@@ -38,7 +42,7 @@ def step(write: Write, at: Bookmark) -> tuple[Bookmark, float] | None:
     zones = sorted(write.site.zones_by_id)
     for zone_id in (id_ for id_ in zones if id_ >= at.zone_id):
         start = at if zone_id == at.zone_id else Bookmark(at.source_id, zone_id)
-        if further := _step_events(write, start):
+        if further := _step_events(write, start) or _step_kept(write, start):
             return further, 0.9 + 0.1 * zones.index(zone_id) / len(zones)
     return None
 
@@ -46,12 +50,20 @@ def step(write: Write, at: Bookmark) -> tuple[Bookmark, float] | None:
 def _step_positions(write: Write, source: Source, at: Bookmark) -> tuple[Bookmark, float]:
     first_id, count = tracks.id_range(source.id)[0], tracks.count(write.db, source.id)
     track_id = at.track_id or first_id
-    if track_id > first_id + count:
+    if not count or track_id > first_id + count:
         return Bookmark(source.id + 1), 1.0
-    stop_id = track_id + at.tracks
-    samples = positions.walk(write.db, track_id, at.time, stop_id, POSITIONS_A_STEP)
+    stop_id, cut = track_id + at.tracks, write.site.cut
+    samples = positions.walk(write.db, track_id, max(at.time, cut), stop_id, POSITIONS_A_STEP)
     filling = at.tracks * min(POSITIONS_A_STEP / (samples.size + 1), 8)
-    bookmark = Bookmark(source.id, track_id=stop_id, tracks=min(int(filling), POSITIONS_A_STEP))
+    if cut:
+        if samples.size == POSITIONS_A_STEP and samples.track_id[-1] != track_id:
+            # Too few of a track's first samples could not show that a kept visit goes on.
+            stop_id = int(samples.track_id[-1])
+            filling = stop_id - track_id
+        samples = samples.take(np.flatnonzero((samples.time >= cut) & (samples.track_id < stop_id)))
+    bookmark = Bookmark(
+        source.id, track_id=stop_id, tracks=min(int(filling) or 1, POSITIONS_A_STEP)
+    )
     if samples.size:
         stretches = Stretches.of_whole_tracks(samples)
         ids = samples.track_id[stretches.firsts].tolist()
@@ -67,7 +79,14 @@ def _step_positions(write: Write, source: Source, at: Bookmark) -> tuple[Bookmar
     return bookmark, min(((bookmark.track_id or 0) - first_id) / count, 1)
 
 
+def _step_kept(write: Write, at: Bookmark) -> Bookmark | None:
+    kept = retention.reclass(write, at.zone_id, at.kept) if write.site.cut else None
+    return Bookmark(at.source_id, at.zone_id, kept=kept) if kept else None
+
+
 def _step_events(write: Write, at: Bookmark) -> Bookmark | None:
+    if at.kept:
+        return None
     track_id = at.track_id or tracks.id_range(tracks.badges(write.site.id))[0]
     badges = events.walk(write.db, at.zone_id, track_id, at.time, EVENTS_A_STEP)
     if not badges:

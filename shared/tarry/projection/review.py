@@ -86,9 +86,13 @@ class _Editor:
             if old.versions != detector.versions:
                 # What was raised under other settings stays as it was raised.
                 found = replace(old, start=found.start, end=found.end)
+            elif old.time < self._ledger.site.cut:
+                # The samples that dated it are gone.
+                found = replace(found, time=old.time, value=old.value)
             silenced = old.silenced and (
                 not revision.may_open(found) or self._is_silenced(detector, found)
             )
+            found = replace(found, redacted=old.redacted)
             episode = replace(found, id=old.id, alert_id=old.alert_id, silenced=silenced)
             if episode != old:
                 yield Edit(old, episode)
@@ -99,9 +103,9 @@ class _Editor:
                 yield Edit(None, replace(found, id=str(uuid4()), alert_id="", silenced=silenced))
 
     def _stands(self, detector: BaseDetector, episode: Episode) -> bool:
-        """Only events disprove an alert. A new shape, limit or model does not."""
+        """Only events disprove an alert. A new shape, limit or model does not, nor an erasure."""
         then, now = episode.versions, detector.versions
-        if (then.zone, then.rule) != (now.zone, now.rule):
+        if episode.redacted or (then.zone, then.rule) != (now.zone, now.rule):
             return True
         return detector.still_holds(episode, self._ledger)
 

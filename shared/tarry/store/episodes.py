@@ -43,6 +43,13 @@ def of_alert(db: Connection, alert_id: str) -> list[Episode]:
     return [_DECODER.decode(body) for (body,) in run(db, sql, id=alert_id)]
 
 
+def rewrite(db: Connection, changed: Collection[Episode]) -> None:
+    """Their times and their alerts must be as they were."""
+    sql = "UPDATE episodes SET body = %(body)s::json WHERE id = %(id)s::uuid"
+    for episode in changed:
+        run(db, sql, id=episode.id, body=as_json(episode))
+
+
 def save(
     db: Connection,
     zone_id: int | None,

@@ -1,6 +1,6 @@
 """The log of alerts, which SIEMs read with a cursor."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -67,6 +67,19 @@ def read(
               FROM {_OF_ALL if sites is None else _OF_SOME} ORDER BY id LIMIT %(limit)s::bigint"""
     rows = run(db, sql, sites=list(set(sites or ())), after=after, last=last, limit=limit)
     return [Entry(id_, site, at, _DECODER.decode(body)) for id_, site, at, body in rows.fetchall()]
+
+
+def of_alert(db: Connection, alert_id: str) -> dict[int, Record]:
+    sql = "SELECT id, body::text FROM feed WHERE body->'alert'->>'id' = %(id)s"
+    return {id_: _DECODER.decode(body) for id_, body in run(db, sql, id=alert_id)}
+
+
+def rewrite(db: Connection, records: Mapping[int, Record]) -> None:
+    """Only to erase. Each keeps its id and its time, so every cursor still holds."""
+    if records:
+        sql = """UPDATE feed SET body = value FROM json_each(%(records)s::json)
+                 WHERE id = key::bigint"""
+        run(db, sql, records=as_json(records))
 
 
 def count(db: Connection, sites: Sequence[str] | None, after: int) -> int:

@@ -9,7 +9,9 @@ from sqlalchemy import Connection, Row, Select, func, insert, select, text, upda
 from tarry.store.locks import Lock
 from tarry.store.tables import jobs, sites
 
-Kind = Literal["training", "nightly", "refit", "backtest", "rebuild", "naming"]
+Kind = Literal[
+    "training", "nightly", "refit", "backtest", "rebuild", "naming", "retention", "erasure"
+]
 
 _UNFINISHED = text("status IN ('queued', 'running')")
 
@@ -34,6 +36,15 @@ def request_once(db: Connection, site_id: int, kind: Kind) -> None:
     last = select(jobs.c.kind, jobs.c.status).where(jobs.c.site_id == site_id)
     if db.execute(last.order_by(jobs.c.number.desc()).limit(1)).first() != (kind, "queued"):
         add(db, site_id, kind, {})
+
+
+def unfinished(
+    db: Connection, site_id: int, kind: Kind, request: Mapping[str, object]
+) -> str | None:
+    """The id of such a job whose request has these fields, if one is queued or running."""
+    same = select(jobs.c.id).where(jobs.c.site_id == site_id, jobs.c.kind == kind, _UNFINISHED)
+    job_id: str | None = db.scalar(same.where(jobs.c.request.contains(request)))
+    return job_id
 
 
 def _with_site(*leave_out: str) -> Select[Any]:

@@ -11,13 +11,14 @@ from tarry.store import activity, jobs, visits
 
 
 def observed(db: Connection, site: Site) -> dict[str | None, list[date]]:
-    """By zone, and under None for the rules that have none."""
+    """By zone, and under None for the rules that have none, which learn from positions."""
     timezone = site.settings.timezone
     active = activity.days(db, site.id, timezone)
     starts = visits.first_starts(db, site.zones_by_id)
     firsts = {zone_id: local_date(start, timezone) for zone_id, start in starts.items()}
     by_first = {first: observed_days(active, first) for first in {*firsts.values(), None}}
-    return {None: active, **{z.name: by_first[firsts.get(z.id)] for z in site.zones.values()}}
+    kept = [day for day in active if site.has_positions_of(day)]
+    return {None: kept, **{z.name: by_first[firsts.get(z.id)] for z in site.zones.values()}}
 
 
 def nightly(db: Connection, site: Site, now: Micros) -> dict[str | None, list[date]]:

@@ -12,8 +12,7 @@ from tarry.domain.rules import RuleSettings
 from tarry.domain.sites import Rule, Site, SiteSettings
 from tarry.domain.sources import Source, SourceSettings
 from tarry.domain.zones import Zone, ZoneSettings
-from tarry.store import changes, models, readers, tracks, visits
-from tarry.store.database import run
+from tarry.store import changes, models, readers, visits
 from tarry.store.tables import rules, site_states, sites, sources, zones
 
 _RULE: TypeAdapter[RuleSettings] = TypeAdapter(RuleSettings)
@@ -42,6 +41,7 @@ def load(db: Connection, site_id: int, earlier: Site | None) -> Site:
         roster=site.roster,
         summed_after=site.summed_after,
         readers=readers.load(db, site_id, earlier.readers if earlier else {}),
+        cut=site.cut,
     )
 
 
@@ -128,21 +128,3 @@ def delete_source(db: Connection, site: Site, source: Source, actor: str) -> Non
 def delete_rule(db: Connection, site: Site, name: str, actor: str) -> None:
     changes.record(db, site.name, "rule", name, None, actor)
     db.execute(delete(rules).where(rules.c.site_id == site.id, rules.c.name == name))
-
-
-def erase(db: Connection, site: Site, actor: str) -> None:
-    """Everything goes but the site's records in the feed and in the log of changes."""
-    changes.record(db, site.name, "site", site.name, None, actor)
-    run(
-        db,
-        "SELECT set_config('timescaledb.max_tuples_decompressed_per_dml_transaction', '0', true)",
-    )
-    for scope in (tracks.badges(site.id), *(row.id for row in _rows(db, sources, site.id))):
-        first, stop = tracks.id_range(scope)
-        for table, column in (("positions", "track_id"), ("tracks", "id")):
-            sql = f"DELETE FROM {table} WHERE {column} >= %(first)s AND {column} < %(stop)s"
-            run(db, sql, first=first, stop=stop)
-    for zone in _rows(db, zones, site.id):
-        visits.clear(db, site.id, zone.id)
-        run(db, "DELETE FROM zone_events WHERE zone_id = %(id)s", id=zone.id)
-    db.execute(delete(sites).where(sites.c.id == site.id))

@@ -55,6 +55,8 @@ sites = table(
     settings=JSONB,
     roster=JSONB,
     summed_after=Instant,
+    cut=Instant,
+    swept=Instant,
 )
 site_states = table(
     "site_states",

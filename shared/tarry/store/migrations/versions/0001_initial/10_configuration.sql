@@ -6,7 +6,9 @@ CREATE TABLE sites (
     version integer NOT NULL,
     settings jsonb NOT NULL,
     roster jsonb NOT NULL DEFAULT '{}',
-    summed_after timestamptz NOT NULL DEFAULT 'epoch'  -- See `scene_windows`.
+    summed_after timestamptz NOT NULL DEFAULT 'epoch',  -- See `scene_windows`.
+    cut timestamptz NOT NULL DEFAULT 'epoch',  -- Retention has given up the positions before this,
+    swept timestamptz NOT NULL DEFAULT 'epoch'  -- and has finished removing those before this.
 );
 
 -- Whoever writes to a site first locks its row here, so a site has one order of writes.

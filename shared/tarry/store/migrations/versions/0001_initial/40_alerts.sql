@@ -2,7 +2,7 @@
 
 CREATE TABLE alerts (
     id uuid PRIMARY KEY,
-    site_id integer NOT NULL REFERENCES sites ON DELETE CASCADE,
+    site_id integer NOT NULL,  -- A deleted site's are too many to go with it: see `deleted_sites`.
     time timestamptz NOT NULL,
     zone text,
     rule text NOT NULL,
