@@ -77,7 +77,8 @@ class _Loader(yaml.BaseLoader):
 def read(path: Path) -> SiteFile:
     try:
         described = yaml.load(path.read_bytes().replace(_NO_BREAK_SPACE, b" "), _Loader)
-        site = SiteFile.model_validate(_without_blanks(described or {}))
+        # Not strict even where the API is, since every value is text.
+        site = SiteFile.model_validate(_without_blanks(described or {}), strict=False)
         site._reset = frozenset(_nulls(described))
         return site
     except yaml.MarkedYAMLError as error:

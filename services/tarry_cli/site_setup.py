@@ -16,6 +16,7 @@ from tarry.domain.sites import Site, SiteSettings
 from tarry.domain.sources import SourceSettings
 from tarry.domain.zones import Zone, ZoneSettings
 from tarry.web.parameters import READ_ONLY
+from tarry.web.swelling import MAX_VALUES, values_in
 from tarry_cli.client import Client
 
 Part = Literal["sources", "zones", "readers", "rules"]
@@ -93,6 +94,9 @@ class Setup:
                 yield f"{part}: a site can have {most:,}"
         if len(self.roster or ()) > MAX_ROSTER:
             yield f"roster: it can have {MAX_ROSTER:,} ids"
+        for name, zone in self.zones.items():
+            if values_in(zone.model_dump_json().encode()) > MAX_VALUES:
+                yield f"zones.{name}: it has more than {MAX_VALUES:,} values"
         for name, reader in self.readers.items():
             if reader.zone not in self.zones:
                 yield f"readers.{name}: {_no_zone(reader.zone)}"

@@ -1,6 +1,7 @@
 """How many are in each zone, and where people spend the day."""
 
 from datetime import date, datetime
+from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
@@ -27,7 +28,7 @@ class OccupancyView(BaseModel):
 class HeatMapView(BaseModel):
     day: date
     cell: float = Field(description="The side of each square, in the site's units.")
-    cells: list[tuple[float, float, float]] = Field(
+    cells: list[Annotated[list[float], Field(min_length=3, max_length=3)]] = Field(
         description="Each square's lowest x and y, and its share of the day's positions."
     )
     sampled: bool = Field(description="Whether the shares are estimated from a part of them.")

@@ -1,7 +1,11 @@
 """Past each stated limit comes a refusal that names it."""
 
+import asyncio
+import socket
+
 import polars as pl
 import pytest
+import uvicorn
 
 from tarry.domain.errors import TooLarge
 from tarry.domain.sites import SiteSettings
@@ -9,7 +13,8 @@ from tarry.projection import limits
 from tarry.projection.writer import Writer
 from tarry.store import keys, sites, webhooks
 from tarry.store.database import connect
-from tarry.web.gate import MAX_VALUES
+from tarry.web.protocol import MAX_HEAD_BYTES, BoundedHttp
+from tarry.web.swelling import MAX_VALUES
 from tarry_alerting.silences import MAX_SILENCES
 from tests.api import IN, SQUARE, at, ok, refused, samples
 
@@ -25,9 +30,17 @@ def test_a_slow_key_is_told_to_wait_and_slows_no_other(http, new_key):
 
 
 def test_a_body_of_too_many_values_is_refused_unparsed_unless_it_is_events(site):
-    assert "350,000 values" in refused(site.request("PUT", "", [0] * (MAX_VALUES + 1)), 413)
+    assert "50,000 values" in refused(site.request("PUT", "", [0] * (MAX_VALUES + 1)), 413)
     row = samples("A", IN, 0)
     assert site.post(row * (MAX_VALUES // 4))["accepted"] == 1
+    ok(site.request("PUT", "/roster", {"classes": dict.fromkeys(range(100_000), "staff")}))
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "count"), [("/positions/axis", {}, 600_000), ("/events", 0, 2_500_002)]
+)
+def test_events_that_would_swell_in_memory_are_refused_unparsed(site, path, value, count):
+    assert "objects and arrays" in refused(site.request("POST", path, [value] * count), 413)
 
 
 @pytest.mark.parametrize(
@@ -43,6 +56,31 @@ def test_a_body_of_too_many_values_is_refused_unparsed_unless_it_is_events(site)
 )
 def test_a_limit_on_one_request(site, method, path, body, said):
     assert said in refused(site.request(method, path, body), 422)
+
+
+def test_a_table_of_endless_columns_is_refused(http, site):
+    table = b"track,time,x,y" + b"," * 600_000 + b"\n"
+    answer = http.post(
+        f"{site.path}/positions", content=table, headers={"Content-Type": "text/csv"}
+    )
+    assert "256 KiB" in refused(answer, 413)
+
+
+def test_headers_without_end_are_cut_off():
+    async def app(scope, receive, send):
+        raise AssertionError("the request got through")
+
+    async def answer_to(request):
+        config = uvicorn.Config(app, log_config=None)
+        ours, theirs = socket.socketpair()
+        protocol = BoundedHttp(config, uvicorn.server.ServerState(), {})
+        await asyncio.get_running_loop().connect_accepted_socket(lambda: protocol, theirs)
+        protocol.data_received(request)
+        await asyncio.sleep(0)
+        with ours:
+            return ours.recv(1000, socket.MSG_DONTWAIT)
+
+    assert b"1 MiB" in asyncio.run(answer_to(b"GET / HTTP/1.1\r\nX: " + b"a" * MAX_HEAD_BYTES))
 
 
 def test_silences_are_limited(tarry, site):

@@ -10,15 +10,14 @@ import pytest
 from tests.api import IN, bearer, event, ok, refused, samples
 
 SCOPES = ("ingest", "read", "triage", "admin")
+ADMINS_OWN = ("/changes", "/roster", "/erasures")
 
 
 def scope_of(method, path):
     """Stated here apart from the routes, so that a slip in a signature is seen."""
     if method == "post" and ("/positions" in path or "/events" in path):
         return "ingest"
-    if path.startswith(("/v1/keys", "/v1/webhooks", "/v1/audit")) or path.endswith(
-        ("/changes", "/roster", "/erasures")
-    ):
+    if path.startswith(("/v1/keys", "/v1/webhooks", "/v1/audit")) or path.endswith(ADMINS_OWN):
         return "admin"
     if method == "get":
         return "read"

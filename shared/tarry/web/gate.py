@@ -1,7 +1,6 @@
 """Checks a request's key and size before any of its body is read, and bounds what is in memory."""
 
 import asyncio
-import re
 import time
 
 from starlette.datastructures import Headers
@@ -9,6 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tarry.store.database import UNAVAILABLE
+from tarry.web import swelling
 from tarry.web.access import Keyring, refuse_forgery
 from tarry.web.encodings import Unpacker, is_gzipped, without_encoding
 from tarry.web.problems import RETRY_SOON, answer
@@ -17,16 +17,12 @@ MAX_BODY_BYTES = 16 << 20
 MAX_BYTES_IN_FLIGHT = 48 << 20
 MAX_PAUSE_S = 30.0
 """Within a body. A camera that lost power mid-request would otherwise hold its room for ever."""
-MAX_VALUES = 350_000
-"""In a body that is not events. Each becomes an object, of up to a hundred times its size."""
 
-_EVENTS_PATH = re.compile(r"/v1/sites/[^/]+/(positions|events)\b")
 _CHECK_AGAIN_S = 1.0
 _BYTES_A_REQUEST = 16 << 10
 """What even an empty request is taken to cost, so that their number is bounded too."""
 
 _TOO_LARGE = f"The body is larger than {MAX_BODY_BYTES >> 20} MiB, once unpacked. Send it in parts."
-_TOO_MANY = f"The body has more than {MAX_VALUES:,} values."
 _STALLED = "The body stopped arriving. Send the request again."
 _BUSY = "Too many requests are waiting. Send this one again."
 
@@ -41,7 +37,8 @@ class Gate:
             return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
         authorization, began = headers.get("authorization", ""), time.monotonic()
-        held = received = values = 0
+        held = received = 0
+        parts: list[bytes] = []
         more_body = True
         unpacker: Unpacker | None = None
 
@@ -68,16 +65,13 @@ class Gate:
             if unpacker:
                 message = {**message, "body": await unpacked(unpacker, message.get("body", b""))}
             if message["type"] == "http.request":
-                count_values(message["body"])
-                await check_again()
+                parts.append(message["body"])
+                if not more_body:
+                    media_type = headers.get("content-type", "application/json")
+                    swelling.check(scope["path"], media_type, parts)
+                    parts.clear()
+                    await check_again()
             return message
-
-        def count_values(body: bytes) -> None:
-            nonlocal values
-            if not _EVENTS_PATH.match(scope["path"]):
-                values += sum(map(body.count, b",[{"))
-                if values > MAX_VALUES:
-                    raise HTTPException(413, _TOO_MANY)
 
         async def check_again() -> None:
             """Or a slow upload or download would outlast its key."""

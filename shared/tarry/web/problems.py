@@ -50,7 +50,7 @@ def answer(error: Exception) -> Response:
         case HTTPException():
             return problem(error.status_code, error.detail, error.headers)
         case RequestValidationError():
-            errors = explain([_in_request(each) for each in error.errors()])
+            errors = explain([_in_request(each) for each in error.errors()[:100]])
             detail = "; ".join(f"{field}: {reason}" for field, reason in errors)
             return problem(422, detail, errors=[each._asdict() for each in errors])
         case Refusal():
