@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.api import DAY, at, badged, bearer, day, ok, refused, working_days
+from tests.api import DAY, Site, at, badged, bearer, day, ok, refused, working_days
 from tests.routes.test_keys import filled
 
 ELSEWHERE = {"name_cluster"}
@@ -15,6 +15,14 @@ ELSEWHERE = {"name_cluster"}
 
 def trail(http, headers=None, **query):
     return ok(http.get("/v1/audit", params=query, headers=headers))["items"]
+
+
+@pytest.fixture
+def webhook(tarry, http, site):
+    """The settings of one that will have nothing to send."""
+    quiet = Site(http, f"{site.name}-quiet").put()
+    url = f"{tarry.environment['TARRY_WEBHOOK_TARGETS']}?token=hunter2"
+    return {"url": url, "sites": [quiet.name]}
 
 
 def changing_routes(http):
@@ -38,7 +46,7 @@ def example(operation):
     return content and content["schema"]["examples"][0]
 
 
-def test_every_route_that_changes_anything_leaves_a_record(http, site, new_key, receiver):
+def test_every_route_that_changes_anything_leaves_a_record(http, site, new_key, webhook):
     for zone in ("printer", "server-room", "vault"):
         site.zone(zone, learn=False)
     site.rule("limit", "limit", "vault", metric="max_duration", limit=15)
@@ -51,7 +59,7 @@ def test_every_route_that_changes_anything_leaves_a_record(http, site, new_key, 
     named |= {"alert_id": site.feed()[0]["alert_id"], "name": f"{site.name}-made"}
     own = {
         "create_key": {"name": named["name"]},
-        "create_webhook": {"url": receiver.endpoint().url},
+        "create_webhook": webhook,
     }
     key, actor, seen = new_key("admin"), f"{site.name}-0", 0
 
@@ -74,10 +82,9 @@ def test_every_route_that_changes_anything_leaves_a_record(http, site, new_key, 
     assert training["settings"]["body"]["exclude"] == ["2026-02-07"]
 
 
-def test_it_holds_no_secret_and_no_persons_id(http, site, receiver):
+def test_it_holds_no_secret_and_no_persons_id(http, site, webhook):
     key = ok(http.post("/v1/keys", json={"name": site.name, "scopes": ["read"]}))["key"]
-    url = receiver.endpoint().url + "?token=hunter2"
-    webhook = ok(http.post("/v1/webhooks", json={"url": url, "sites": [site.name]}))
+    webhook = ok(http.post("/v1/webhooks", json=webhook | {"sites": [site.name]}))
     ok(http.delete(f"/v1/webhooks/{webhook['id']}"))
     ok(site.request("PUT", "/roster", {"classes": {"badge-77": "guard"}}))
     silence = {"until": at(1e9), "track": "badge-77", "comment": "It is badge-77."}
