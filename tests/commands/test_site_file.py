@@ -53,3 +53,7 @@ def test_a_mistake_is_named_with_its_place(write, text, said):
     with pytest.raises(Invalid) as refusal:
         read(write("site.yaml", text))
     assert said in str(refusal.value)
+
+
+def test_a_number_that_the_api_takes_only_as_a_number_is_read_from_its_text(write):
+    assert read(write("site.yaml", "zones: {}\nretention_days: 30")).retention_days == 30
