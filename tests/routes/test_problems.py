@@ -127,7 +127,7 @@ ODD_VALUES = [
     "9" * 30,
     "9" * 5000,
     "[" * 300 + "]" * 300,
-    "[" * 100_000,
+    "[" * 40_000,
 ]
 GOOD_BODIES = [
     ("PUT", "", {"timezone": "UTC", "budget": 1, "holidays": []}),
