@@ -86,6 +86,22 @@ def test_the_roster_applies_to_visits_whose_positions_are_gone(aged):
     assert aged.spans(**{"class": "guard"}) == [(0, 20), (CUT - 30, CUT + 30)]
 
 
+def test_repeats_and_late_rows_from_before_the_cut_are_rejected_for_good(aged):
+    old = stay("b", 10, 10) + stay("late", 50, 20) + samples("over", (15, 5), CUT - 5)
+    for _ in ("with retention", "without it"):
+        assert "retention" in refused(aged.request("POST", "/positions", old), 422)
+        receipt = aged.post(old + stay("new", CUT + 1000, 5))
+        assert (receipt["duplicates"], len(receipt["rejected"])) == (10, len(old))
+        aged.put()
+    assert (aged.visits(), aged.feed()) == aged.before
+
+
+def test_a_site_that_has_dropped_nothing_takes_history_once_retention_is_off(site):
+    site.usual().put(retention_days=1)
+    refused(site.request("POST", "/positions", stay("a", 0, 5)), 422)
+    assert site.put().post(stay("a", 0, 5))["accepted"] == 10
+
+
 def test_retention_is_a_whole_number_of_days(site):
     for days in (0, -1, 1.5, True, 10**6):
         assert "retention_days" in refused(site.request("PUT", "", {"retention_days": days}), 422)

@@ -18,6 +18,7 @@ from tarry.domain.times import FOREVER, SECOND, Micros
 from tarry.projection.memory import TrackMemory
 from tarry.projection.placing import place
 from tarry.projection.receipts import Delivery, Receipt, too_far_ahead
+from tarry.projection.retention import unexpired
 from tarry.projection.signals import take_signals
 from tarry.projection.tracking import project
 from tarry.projection.writer import Write
@@ -52,6 +53,7 @@ def take_positions(
             answers.append(refusal)
             continue
         answers.append(receipt)
+        rows = unexpired(write, source, rows, receipt)
         if (rows := _in_time(write, rows, receipt)).height:
             source.has_positions = True
             retold_until = FOREVER if camera and camera.retells else source.recalibrated
