@@ -45,7 +45,7 @@ services:
     <<: *confined
     image: timescale/timescaledb:2.29.2-pg18
     user: postgres
-    command: [postgres, -c, max_connections=200, -c, max_locks_per_transaction=256, -c, max_wal_size=4GB]
+    command: [postgres, -c, max_connections=200, -c, max_locks_per_transaction=256, -c, max_wal_size=4GB, -c, log_error_verbosity=terse]
     environment:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run infra/make-secrets}
       # Text sorts the same after every upgrade of the image.

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 from pydantic import Field
 
+from tarry.domain.limits import MAX_ROSTER
 from tarry.domain.settings import Label, Settings
 from tarry.projection.writer import Writer
 from tarry.store import sites as store
@@ -16,7 +17,7 @@ router = APIRouter(prefix="/sites/{site}/roster", tags=["sites"])
 
 class Roster(Settings):
     classes: dict[Label, Label] = Field(
-        max_length=100_000, description="By track or badge. An event's own `class` comes first."
+        max_length=MAX_ROSTER, description="By track or badge. An event's own `class` comes first."
     )
 
 

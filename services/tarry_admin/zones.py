@@ -7,6 +7,7 @@ from fastapi import APIRouter, Body
 from pydantic import Field
 
 from tarry.domain.errors import Conflict, Invalid, TooLarge
+from tarry.domain.limits import MAX_ZONES
 from tarry.domain.sites import Site
 from tarry.domain.zones import Zone, ZoneSettings
 from tarry.projection import retention
@@ -16,8 +17,6 @@ from tarry.store import sites as store
 from tarry.web.access import Admin, Reader
 from tarry.web.paging import Page, Paged
 from tarry.web.parameters import AsRead, Sites, SlugInPath
-
-MAX_ZONES = 1000
 
 router = APIRouter(prefix="/sites/{site}/zones", tags=["zones"])
 

@@ -4,16 +4,12 @@ import io
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Self
 
 import httpx
 import polars as pl
 
 from tarry.domain.errors import Invalid, NotFound, Refusal
-from tarry_cli.stack import Stack
 
 _PAUSES_S = (0.5, 1, 2, 4, 8, 16)
 
@@ -48,6 +44,7 @@ class Client:
             timeout=120,
             # A proxy named in the environment could not reach this machine's loopback.
             trust_env=httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"),
+            verify=httpx.create_ssl_context(),  # So that SSL_CERT_FILE counts on loopback too.
         )
 
     @classmethod
@@ -107,14 +104,3 @@ class Client:
         is_problem = response.headers.get("content-type") == "application/problem+json"
         kind = NotFound if is_problem and response.status_code == 404 else Refusal
         raise kind(response.json()["detail"] if is_problem else f"HTTP {response.status_code}")
-
-
-@contextmanager
-def throwaway() -> Iterator[Client]:
-    """A whole stack of its own, which leaves nothing behind."""
-    with (
-        TemporaryDirectory(prefix="tarry-") as directory,
-        Stack(Path(directory), throwaway=True) as stack,
-        Client(stack.url, stack.admin_key) as client,
-    ):
-        yield client

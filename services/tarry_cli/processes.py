@@ -52,6 +52,7 @@ def serve(service: str, host: str, port: int, certificate: Certificate | None) -
         host=host,
         port=port,
         ssl_context_factory=(lambda *_: certificate.context()) if certificate else None,
+        http="tarry.web.protocol:BoundedHttp",
         log_config=None,
         access_log=False,
         server_header=False,

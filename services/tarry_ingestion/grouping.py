@@ -90,7 +90,6 @@ class Grouper:
 def _count(receipts: Sequence[Receipt]) -> None:
     counts.ACCEPTED.inc(sum(each.accepted for each in receipts))
     counts.DUPLICATE.inc(sum(each.duplicates for each in receipts))
-    counts.REJECTED.inc(sum(len(each.rejected) for each in receipts))
 
 
 def _next_group(waiting: deque[_Waiting]) -> list[_Waiting]:

@@ -11,6 +11,7 @@ from tarry.domain.settings import Settings, Slug
 from tarry.projection.receipts import Receipt
 from tarry.web.access import Caller
 from tarry.web.problems import problem
+from tarry_ingestion import counts
 
 
 class Posting(Settings):
@@ -29,6 +30,8 @@ class Posting(Settings):
 
 def reply(receipt: Receipt, unreadable: Iterable[Rejection]) -> Response:
     receipt.rejected = sorted([*unreadable, *receipt.rejected], key=lambda each: each.row)
+    if receipt.rejected:
+        counts.REJECTED.inc(len(receipt.rejected))
     if receipt.rejected and not receipt.accepted and not receipt.duplicates:
         first = receipt.rejected[0]
         detail = f"Every row was rejected. Row {first.row}: {first.reason}"

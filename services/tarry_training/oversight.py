@@ -7,7 +7,6 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from multiprocessing.util import get_temp_dir
 from typing import Any
 
@@ -17,7 +16,6 @@ from celery import signals
 from tarry import logs
 from tarry.store import jobs, tables
 from tarry.store.database import UNAVAILABLE
-from tarry_training import worker
 from tarry_training.job import Abandoned, Job
 
 _HAND_BACK_S = 3
@@ -26,14 +24,12 @@ logger = logging.getLogger(__name__)
 
 
 def install() -> None:
-    for kind, run in worker._RUNNERS.items():
-        worker._RUNNERS[kind] = partial(_oversee, kind, run)
     signals.task_postrun.connect(_forget_job)
     signals.worker_ready.connect(_say_ready)
     signals.worker_shutting_down.connect(_stop)
 
 
-def _oversee(kind: jobs.Kind, run: Callable[[Job], None], job: Job) -> None:
+def oversee(kind: jobs.Kind, run: Callable[[Job], None], job: Job) -> None:
     logs.job_id.set(job.id)  # It stays set, for the line that says why the job failed.
     logger.info("A job started.", extra={"fields": {"kind": kind}})
     started, outcome = time.monotonic(), "failed"

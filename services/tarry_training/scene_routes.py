@@ -26,6 +26,8 @@ _PNG: dict[str, Any] = {
     "responses": {200: {"content": {"image/png": {}}}},
 }
 
+_Point = Annotated[list[float], Field(min_length=2, max_length=2)]
+
 
 class RegionView(BaseModel):
     low: tuple[float, float, float]
@@ -45,7 +47,7 @@ class MapView(BaseModel):
 class ClusterView(Naming):
     cluster: int
     share: float = Field(description="Of the windows in training.")
-    tracks: list[list[tuple[float, float]]] = Field(description="Typical ones, a point a second.")
+    tracks: list[list[_Point]] = Field(description="Typical ones, a point a second.")
 
 
 def _chosen(

@@ -16,6 +16,7 @@ from tarry.store.database import UNAVAILABLE, connect
 from tarry_training import backtests, erasures, namings, nightly, rebuilds, retention, trainings
 from tarry_training.broker import PLAN_TRAININGS, RUN_JOBS, create_celery
 from tarry_training.job import Abandoned, Job
+from tarry_training.oversight import oversee
 
 MAX_ATTEMPTS = 5
 
@@ -71,7 +72,7 @@ def _run(db: Connection, writer: Writer, row: Row[Any]) -> str | None:
     if row.attempts > MAX_ATTEMPTS:
         return f"Its worker died {MAX_ATTEMPTS} times. It may have run out of memory."
     try:
-        _RUNNERS[row.kind](Job(db, writer, row))
+        oversee(row.kind, _RUNNERS[row.kind], Job(db, writer, row))
     except Abandoned:
         pass
     except UNAVAILABLE:

@@ -36,8 +36,9 @@ def test_work_that_is_not_being_done_is_named_with_its_remedy(new_database):
                SELECT id, 'training', '{}', now() - interval '1 hour' FROM sites;
            INSERT INTO jobs (site_id, kind, request, status, finished_at)
                SELECT id, 'nightly', '{}', 'failed', now() FROM sites;
-           INSERT INTO webhooks (id, url, format, envelope, secret, base, actor, after, failures)
-               VALUES (gen_random_uuid(), '', '', false, '', '', '', 0, 3)""",
+           INSERT INTO keys (name, digest, scopes, revoked) VALUES ('gone', '', '{}', true);
+           INSERT INTO webhooks (id, url, format, envelope, secret, base, actor, after, key_id)
+               SELECT gen_random_uuid(), '', '', false, '', '', '', 0, id FROM keys""",
     )
     faults = graded("FAULT", database_url=engine.address)
     assert set(faults) == {"deadlines", "jobs", "sources", "webhooks"}

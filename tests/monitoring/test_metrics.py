@@ -15,14 +15,14 @@ POSITIONS = {"method": "POST", "route": "/v1/sites/{site}/positions"}
 def test_requests_and_events_are_counted(http, site):
     before = Scrape(http)
     site.post(samples("P", IN, 0, 4))
-    site.post(samples("P", IN, 3, 6) + samples("P", (1, 1), 0))
+    site.post(samples("P", IN, 3, 6) + samples("P", (1, 1), 0) + samples("P", ("here", 1), 9))
     after = Scrape(http)
 
     def rise(name, **labels):
         return after(name, **labels) - before(name, **labels)
 
     outcomes = ("accepted", "duplicate", "rejected")
-    assert [rise("events_total", outcome=each) for each in outcomes] == [7, 2, 1]
+    assert [rise("events_total", outcome=each) for each in outcomes] == [7, 2, 2]
     assert rise("requests_total", **POSITIONS, status="200") == 2
     assert rise("request_seconds_count", **POSITIONS) == rise("write_seconds_count") == 2
     assert rise("request_seconds_sum", **POSITIONS) > rise("write_seconds_sum") > 0

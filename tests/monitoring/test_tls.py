@@ -1,12 +1,12 @@
 """Serving HTTPS."""
 
-import ssl
 import subprocess
 
 import httpx
 import pytest
 
-from tarry.domain.errors import Invalid
+from tarry.domain.errors import Invalid, Refusal
+from tarry_cli.client import Client
 from tarry_cli.stack import env_file
 from tarry_cli.tls import Certificate
 from tests.running import TARRY
@@ -46,7 +46,7 @@ def test_a_bad_certificate_is_explained(files, chain, key, cause):
 
 
 def test_up_serves_https_under_a_name_that_the_certificate_has(files, tmp_path, monkeypatch):
-    for name in ("TARRY_DATABASE_URL", "TARRY_BROKER_URL"):
+    for name in ("TARRY_DATABASE_URL", "TARRY_BROKER_URL", "TARRY_ADMIN_KEY"):
         monkeypatch.delenv(name, raising=False)
     tls = ["--tls-cert", files / "cert.pem", "--tls-key", files / "key.pem"]
     with running([*TARRY, "up", "--data-dir", tmp_path, "--port", "0", *tls]) as up:
@@ -54,7 +54,11 @@ def test_up_serves_https_under_a_name_that_the_certificate_has(files, tmp_path, 
         url = env_file.read(tmp_path / env_file.NAME)["TARRY_URL"]
         assert url.startswith("https://localhost:")
         assert url in said
-        trusting = ssl.create_default_context(cafile=files / "ca.pem")
-        assert httpx.get(f"{url}/readyz", verify=trusting, trust_env=False).is_success
+        key = env_file.read(tmp_path / env_file.NAME)["TARRY_ADMIN_KEY"]
+        with Client(url, key) as client, pytest.raises(Refusal, match="CERTIFICATE_VERIFY_FAILED"):
+            client.call("GET", "/me")
+        monkeypatch.setenv("SSL_CERT_FILE", str(files / "ca.pem"))
+        with Client(url, key) as client:
+            assert client.call("GET", "/me")["name"] == "admin"
         with pytest.raises(httpx.TransportError):
             httpx.get(url.replace("https", "http"), trust_env=False)

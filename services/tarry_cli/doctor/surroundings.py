@@ -58,7 +58,12 @@ def api(installation: Installation) -> Findings:
     try:
         # A proxy named in the environment could not reach this machine's loopback.
         is_remote = httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1")
-        response = httpx.get(f"{url.rstrip('/')}/readyz", timeout=15, trust_env=is_remote)
+        response = httpx.get(
+            f"{url.rstrip('/')}/readyz",
+            timeout=15,
+            trust_env=is_remote,
+            verify=httpx.create_ssl_context(),
+        )
     except (httpx.TransportError, httpx.InvalidURL) as error:
         remedy = (
             "Start it, or correct TARRY_URL. SSL_CERT_FILE names a private certificate authority."

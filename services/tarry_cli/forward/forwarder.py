@@ -92,6 +92,7 @@ def tarry_from_environment() -> httpx.Client:
             headers={"Authorization": f"Bearer {key}"},
             timeout=60,
             trust_env=httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"),
+            verify=httpx.create_ssl_context(),  # So that SSL_CERT_FILE counts on loopback too.
         )
     except (httpx.InvalidURL, UnicodeEncodeError):
         raise Invalid("TARRY_URL or TARRY_KEY is malformed.") from None

@@ -23,6 +23,8 @@ SETTINGS = {
     "unix_socket_permissions": "0700",
     "timezone": "UTC",
     "log_timezone": "UTC",
+    # An error's details quote whole rows, which say who was where.
+    "log_error_verbosity": "terse",
     "max_connections": 200,
     "shared_buffers": "256MB",
     "work_mem": "16MB",

@@ -3,8 +3,8 @@
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise, product
 from typing import NamedTuple
 
 from tarry.domain.times import SECOND, Micros, Span, merge_spans
@@ -14,6 +14,7 @@ JOIN_TIME = 3 * SECOND
 JOIN_DISTANCE_M = 1.0
 
 LegKey = tuple[int, Micros]
+_Place = tuple[float, float]
 
 
 class Joining(NamedTuple):
@@ -77,23 +78,42 @@ def predecessors(newcomers: Iterable[Leg], legs: Sequence[Leg]) -> dict[LegKey, 
     `legs` are those of the same zone and source that end or start up to `JOIN_TIME` earlier. A
     newcomer must have exactly one possible predecessor, and be the first who could follow it.
     """
-    vanished = sorted((leg for leg in legs if leg.vanished), key=lambda leg: leg.last)
-    appeared = sorted((leg for leg in legs if leg.appeared), key=lambda leg: (leg.start, leg.track))
-    lasts, starts = [leg.last for leg in vanished], [leg.start for leg in appeared]
+    vanished, appeared = _Whereabouts(), _Whereabouts()
+    for leg in legs:
+        vanished.add(leg, leg.vanished, leg.last)
+        appeared.add(leg, leg.appeared, leg.start)
     found = {}
     for newcomer in newcomers:
-        recent = vanished[
-            bisect_left(lasts, newcomer.start - JOIN_TIME) : bisect_left(lasts, newcomer.start)
-        ]
-        possible = [leg for leg in recent if _could_follow(leg, newcomer)]
+        recent = vanished.near(newcomer.appeared, newcomer.start - JOIN_TIME, newcomer.start - 1)
+        possible = list(islice((leg for leg in recent if _could_follow(leg, newcomer)), 2))
         if len(possible) != 1:
             continue
-        rivals = appeared[
-            bisect_left(starts, possible[0].last + 1) : bisect_left(starts, newcomer.start + 1)
-        ]
-        if next(leg for leg in rivals if _could_follow(possible[0], leg)) == newcomer:
-            found[newcomer.track_id, newcomer.start] = possible[0]
+        [earlier] = possible
+        later = appeared.near(earlier.vanished, earlier.last + 1, newcomer.start)
+        rank = (newcomer.start, newcomer.track)
+        if not any((leg.start, leg.track) < rank and _could_follow(earlier, leg) for leg in later):
+            found[newcomer.track_id, newcomer.start] = earlier
     return found
+
+
+class _Whereabouts:
+    """Legs in cells of place and time, since a tracker that restarts renames a whole crowd."""
+
+    def __init__(self) -> None:
+        self._cells: dict[tuple[float, float, int], list[tuple[Micros, Leg]]] = defaultdict(list)
+
+    def add(self, leg: Leg, place: _Place | None, time: Micros) -> None:
+        if place:
+            x, y = (each // JOIN_DISTANCE_M for each in place)
+            self._cells[x, y, time // JOIN_TIME].append((time, leg))
+
+    def near(self, place: _Place | None, first: Micros, last: Micros) -> Iterator[Leg]:
+        """At least those within the joining distance, from `first` to `last`."""
+        assert place
+        x, y = (each // JOIN_DISTANCE_M for each in place)
+        moments = range(first // JOIN_TIME, last // JOIN_TIME + 1)
+        for cell in product((x - 1, x, x + 1), (y - 1, y, y + 1), moments):
+            yield from (leg for time, leg in self._cells.get(cell, ()) if first <= time <= last)
 
 
 def _could_follow(earlier: Leg, later: Leg) -> bool:
@@ -130,7 +150,7 @@ def chain(
     }
     for leg in undecided:
         earlier.pop((leg.track_id, leg.start), None)
-    if how.nearby:
+    if how.nearby and undecided:
         earlier |= predecessors((leg for leg in undecided if leg.appeared), legs)
     if how.rename_time:
         keys = {(leg.track_id, leg.start) for leg in undecided}

@@ -24,7 +24,7 @@ _DECODER = msgspec.msgpack.Decoder(list[Visit])
 
 class Shelf:
     def __init__(self, visits: Iterable[Visit]) -> None:
-        ordered = sorted(visits, key=lambda visit: visit.start)
+        ordered = sorted(visits, key=_order)
         self.starts = array("q", [visit.start for visit in ordered])
         self._places: list[Visit | bytes] = list(ordered)
         """A pack stands in the place of each visit that it holds."""
@@ -50,24 +50,23 @@ class Shelf:
 
     def replace(self, visit: Visit, new: Visit | None) -> Visit | None:
         """Put `new`, or nothing, in place of whichever has the key of `visit`. Return that one."""
-        start, key = visit.start, visit.key
+        start = visit.start
         first, stop = bisect_left(self.starts, start), bisect_right(self.starts, start)
         self._loose_from = min(self._loose_from, start)
         if start <= self._packed_until:
             # With the one after, so that no visit is put in the midst of a pack.
             self._unpack(first, stop + 1)
-        for index in range(first, stop):
-            old = cast(Visit, self._places[index])
-            if old.key == key:
-                if new:
-                    self._places[index] = new
-                else:
-                    del self._places[index], self.starts[index]
-                return old
-        if new:
-            self._places.insert(stop, new)
-            self.starts.insert(stop, start)
-        return None
+        loose = cast(list[Visit], self._places)
+        index = bisect_left(loose, order := _order(visit), first, stop, key=_order)
+        old = loose[index] if index < stop and _order(loose[index]) == order else None
+        if old and new:
+            loose[index] = new
+        elif old:
+            del loose[index], self.starts[index]
+        elif new:
+            loose.insert(index, new)
+            self.starts.insert(index, start)
+        return old
 
     def pack(self, before: Micros) -> None:
         """Those that start before this time."""
@@ -84,7 +83,7 @@ class Shelf:
 
     def forget(self, before: Micros, spared: Iterable[Visit]) -> None:
         """Drop those that start before this time, but for some of them."""
-        stop, kept = bisect_left(self.starts, before), sorted(spared, key=lambda each: each.start)
+        stop, kept = bisect_left(self.starts, before), sorted(spared, key=_order)
         self._unpack(stop, stop + 1)
         self._places[:stop] = kept
         self.starts[:stop] = array("q", [visit.start for visit in kept])
@@ -98,6 +97,10 @@ class Shelf:
                 visits = _unpacked(pack)
                 places[index : index + len(visits)] = visits
                 self._loose_from = min(self._loose_from, self.starts[index])
+
+
+def _order(visit: Visit) -> tuple[Micros, int, str]:
+    return visit.start, visit.legs[0].track_id, visit.kind
 
 
 def _unpacked(pack: bytes) -> list[Visit]:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tarry.domain.errors import Conflict, Refusal
+from tarry.domain.errors import Conflict, Refusal, TooLarge
 from tarry.domain.legs import Track
 from tarry.domain.rejections import Rejection
 from tarry.domain.samples import Ints, Merged, Row, Samples, begins, ends, merge
 from tarry.domain.signals import Signal
 from tarry.domain.sources import MAX_AHEAD, Source
 from tarry.domain.times import FOREVER, SECOND, Micros
+from tarry.projection import limits
 from tarry.projection.memory import TrackMemory
 from tarry.projection.placing import place
 from tarry.projection.receipts import Delivery, Receipt, too_far_ahead
@@ -49,7 +50,7 @@ def take_positions(
         receipt, camera = Receipt(), delivery.camera
         try:
             source, rows = _admit(write, delivery, receipt, history)
-        except Conflict as refusal:
+        except (Conflict, TooLarge) as refusal:
             answers.append(refusal)
             continue
         answers.append(receipt)
@@ -84,6 +85,8 @@ def _admit(
     source = write.source(delivery.source, live=False)
     if camera:
         source.check_tracker(camera.tracker)
+    if not history:
+        limits.check_live_tracks(write.db, write.memory, source, delivery.rows)
     rows = place(write.site, source, delivery, receipt)
     if camera:
         before = source.timeouts_s

@@ -17,7 +17,7 @@ from tarry.domain.sources import Source
 from tarry.domain.stays import ZoneEvent
 from tarry.domain.times import FOREVER, Micros, Span
 from tarry.domain.visits import Visit
-from tarry.projection import heartbeats
+from tarry.projection import heartbeats, limits
 from tarry.projection.ledger import Ledger
 from tarry.projection.memory import Memory
 from tarry.projection.movement import Movements
@@ -48,6 +48,7 @@ class Write:
         """A source that is posting. It exists from its first use."""
         source = self.memory.sources.get(name)
         if source is None:
+            limits.check_new_source(self.memory.sources)
             source = sources.create(self.db, self.site.id, name)
             self.memory.sources[name] = self.memory.sources_by_id[source.id] = source
         source.deleted = False

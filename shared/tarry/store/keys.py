@@ -5,21 +5,18 @@ import secrets
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Column, Connection, Integer, Row, func, select, update
+from sqlalchemy import Connection, Row, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from tarry.domain.errors import Conflict, TooLarge
 from tarry.domain.times import Micros, to_datetime
 from tarry.store import changes
-from tarry.store.tables import Instant, keys
+from tarry.store.tables import keys
 
 FIRST_KEY = "admin"
 MAX_KEYS = 20_000
 MAX_RATE = 100_000
 """Requests a second, which is more than one process can answer."""
-
-keys.append_column(Column("rate", Integer))
-keys.append_column(Column("expires_at", Instant))
 
 WORKS = ~keys.c.revoked & (keys.c.expires_at.is_(None) | (keys.c.expires_at > func.now()))
 

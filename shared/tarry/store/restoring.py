@@ -17,7 +17,10 @@ from tarry.store.snapshots import prepare_for_bulk
 _LOCK_ATTEMPTS = 200
 
 # What an installation has from the start, before anyone has used it.
-_NOT_DATA = {"keys": f"name = '{keys.FIRST_KEY}'"}
+_NOT_DATA = {
+    "keys": f"name = '{keys.FIRST_KEY}'",
+    "changes": f"kind = 'key' AND name = '{keys.FIRST_KEY}'",
+}
 
 
 @contextmanager

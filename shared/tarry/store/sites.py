@@ -12,7 +12,7 @@ from tarry.domain.rules import RuleSettings
 from tarry.domain.sites import Rule, Site, SiteSettings
 from tarry.domain.sources import Source, SourceSettings
 from tarry.domain.zones import Zone, ZoneSettings
-from tarry.store import changes, models, readers, visits
+from tarry.store import changes, models, purging, readers
 from tarry.store.tables import rules, site_states, sites, sources, zones
 
 _RULE: TypeAdapter[RuleSettings] = TypeAdapter(RuleSettings)
@@ -115,7 +115,7 @@ def delete_zone(db: Connection, site: Site, zone: Zone, actor: str) -> None:
     """Its events stay in the log, and its visits are derived afresh if it is drawn again."""
     changes.record(db, site.name, "zone", zone.name, None, actor)
     db.execute(update(zones).where(zones.c.id == zone.id).values(deleted=True))
-    visits.clear(db, site.id, zone.id)
+    purging.remove_visits(db, site.id, "zone_id = %(zone)s::int", zone=zone.id)
 
 
 def delete_source(db: Connection, site: Site, source: Source, actor: str) -> None:

@@ -142,6 +142,8 @@ keys = table(
     source=Text,
     created_at=Instant,
     revoked=Boolean,
+    rate=Integer,
+    expires_at=Instant,
 )
 outages = table("outages", source_id=Integer, alert_id=_Id, start=Instant, end=Instant)
 alerts = table(

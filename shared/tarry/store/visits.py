@@ -196,13 +196,6 @@ def save(db: Connection, site_id: int, kept: Collection[Visit], gone: Collection
     )
 
 
-def clear(db: Connection, site_id: int, zone_id: int) -> None:
-    sql = """DELETE FROM visits WHERE zone_id = %(zone)s::int
-             RETURNING micros(date_bin('1 hour', start, 'epoch')) AS hour"""
-    found = run(db, f"WITH gone AS ({sql}) SELECT DISTINCT hour FROM gone", zone=zone_id)
-    run(db, _MARK_STALE, site=site_id, hours=array(hour for (hour,) in found))
-
-
 _MARK_STALE = """
     INSERT INTO stale_hours
     SELECT %(site)s::int, instant(hour), pg_current_xact_id()::text::bigint

@@ -78,5 +78,6 @@ def sources(db: Connection) -> list[Row[Any]]:
 
 def failing_webhooks(db: Connection) -> list[str]:
     """Their ids. A URL may hold a secret."""
-    sql = "SELECT id::text FROM webhooks WHERE disabled OR failures > 0 ORDER BY id"
+    sql = """SELECT webhooks.id::text FROM webhooks JOIN keys ON keys.id = key_id
+             WHERE disabled OR failures > 0 OR revoked OR expires_at < now() ORDER BY 1"""
     return [id_ for (id_,) in _rows(db, sql)]

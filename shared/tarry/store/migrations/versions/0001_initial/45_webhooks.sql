@@ -8,7 +8,7 @@ CREATE TABLE webhooks (
     secret text NOT NULL,  -- Signing needs the secret itself, not a digest.
     base text NOT NULL,  -- Where its maker reached Tarry: for links, if no public URL is set.
     actor text NOT NULL,
-    key_id integer REFERENCES keys,  -- It sends only while this key works.
+    key_id integer NOT NULL REFERENCES keys,  -- It sends only while this key works.
     created_at timestamptz NOT NULL DEFAULT now(),
     after bigint NOT NULL,  -- Each record up to this one is delivered or set aside.
     disabled boolean NOT NULL DEFAULT false,
