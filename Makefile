@@ -10,6 +10,7 @@ install: .venv/installed
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tarry needs Python 3.11 or newer.")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
+	$(BIN)/python -m compileall -q shared services
 	touch $@
 
 # On a terminal it ends by keeping the console open. Anywhere else, nobody is there to stop it.
@@ -20,7 +21,7 @@ browser: install
 	$(BIN)/python -m tests.console.chromium
 
 test: install browser
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check

@@ -16,10 +16,12 @@ from bench.servers import Bench, running
 from tarry.domain.times import MINUTE, SECOND, Micros, from_seconds
 
 HALLS, CAMERAS, PEOPLE = 10, 50, 200
-"""500 zones, and 10,000 live tracks."""
+"""10,000 live tracks. Each camera watches a hall, and the first ten halls have 50 zones each."""
 QUIET_SITES = 99
 
 _FRAMES_A_REQUEST = 25
+_PROBE_EVERY = 257_000
+"""Out of step with the cameras."""
 _REPORTS = 5
 
 
@@ -67,7 +69,7 @@ class _Soak:
         parts = scene.lasting_crowd(number + 1, self._start, _FRAMES_A_REQUEST, PEOPLE)
 
         def make() -> Request:
-            rows = next(parts).with_columns(pl.col("y") + number % HALLS * scene.DEPTH_M)
+            rows = next(parts).with_columns(pl.col("y") + number * scene.DEPTH_M)
             return next(scene.requests(rows, rows.height, f"camera-{number}"))
 
         async with load.connected(stack.port, stack.admin_key) as connection:
@@ -82,7 +84,7 @@ class _Soak:
         """Each one's alert is on the feed by the time that its request is answered."""
         stack = self._bench.stack
         async with load.connected(stack.port, stack.admin_key) as connection:
-            for number, elapsed in enumerate(range(0, self._minutes * MINUTE, SECOND // 4)):
+            for number, elapsed in enumerate(range(0, self._minutes * MINUTE, _PROBE_EVERY)):
                 row = {"track": str(number), "time": self._start + elapsed, "x": 1.0, "y": -15.0}
                 request = next(scene.requests(pl.DataFrame([row]), 1))
                 due = await self._until(elapsed)

@@ -1,7 +1,7 @@
 """Erasing one track or badge. Its id travels only in a body, since URLs end up in logs."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from fastapi import APIRouter, Body
 from pydantic import BaseModel, Field, model_validator
@@ -39,7 +39,7 @@ class ErasureView(BaseModel):
     id: str = Field(description="Also that of its job.")
     source: str | None = Field(description="Null for a badge.")
     actor: str
-    status: Literal["queued", "running", "succeeded", "failed"]
+    status: jobs.Status
     created_at: datetime
     finished_at: datetime | None
 

@@ -86,7 +86,7 @@ def read_key(name: KeyName, caller: Admin, sites: Sites) -> KeyView:
 
 @router.delete("/keys/{name}", status_code=204)
 def delete_key(name: KeyName, caller: Admin, sites: Sites, request: Request) -> None:
-    """It stops working at once in this process, and within two seconds in any other.
+    """It stops working at once in this process, and within 3 seconds in any other.
 
     Its webhooks are suspended. The keys that it made go on working.
     """

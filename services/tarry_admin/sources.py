@@ -84,11 +84,14 @@ def read_source(site: SlugInPath, source: SlugInPath, caller: Reader, sites: Sit
 
 @router.delete("/{source}", status_code=204)
 def delete_source(site: SlugInPath, source: SlugInPath, caller: Admin, sites: Sites) -> None:
-    """Its events and visits stay. It comes back, with default settings, if it posts again."""
+    """Its events and visits stay. If it posts again, it is back with only its timeouts."""
     with sites.writing(site) as write:
         found = _find(write.memory.sources, source)
         write.hear(found, "The source was deleted.")
-        found.tracker, found.recalibrated = Tracker(), found.newest or 0
+        # Under other timeouts, the next rebuild would split or join its past visits.
+        kept = found.timeouts_s if found.has_positions else ()
+        found.tracker = Tracker(None, None, *kept)
+        found.recalibrated = found.newest or 0
         store.delete_source(write.db, write.site, found, caller.name)
         write.reconfigure()
 

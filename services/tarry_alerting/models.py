@@ -77,7 +77,7 @@ def list_models(
 def activate_model(
     site: SlugInPath, rule: RuleInPath, version: int, caller: Admin, sites: Sites
 ) -> ModelView:
-    """Roll back to a version. It stays active until a training is requested."""
+    """Roll back to a version. It stays active until a training is requested or it is refitted."""
     with sites.writing(site) as write:
         learns_as = write.site.learns_as(write.site.rule(rule))
         models.pin(write.db, write.site, write.site.rule(rule), version, learns_as, caller.name)

@@ -57,19 +57,19 @@ def experiment(client: Client, office: Office, progress: Progress) -> tuple[list
     training = {"from": str(normal[0].date), "to": str(normal[-1].date)}
     follow(client, client.call("POST", f"{_PATH}/trainings", training)["id"], progress, "Training")
 
-    for rows in progress.track(_by_minute(attacked), description="Replaying the attack days"):
+    for rows in progress.track(_in_batches(attacked), description="Replaying the attack days"):
         _post(client, rows)
     feed = list(client.items("/alerts/feed", site=SITE))
     return feed, _as_published(client, office, normal, attacked, progress)
 
 
-def _by_minute(days: Sequence[Day]) -> list[pl.DataFrame]:
-    minute = pl.col("time").dt.truncate("1m").alias("minute")
+def _in_batches(days: Sequence[Day]) -> list[pl.DataFrame]:
+    batch = pl.col("time").dt.truncate("5m").alias("batch")
     parts = [
         part
         for day in days
         for rows in (day.positions, day.events)
-        for part in rows.with_columns(minute).partition_by("minute", include_key=False)
+        for part in rows.with_columns(batch).partition_by("batch", include_key=False)
     ]
     return sorted(parts, key=lambda part: part["time"][0])
 

@@ -41,7 +41,7 @@ def run(files: Files, site: SiteFile, train_until: date, as_json: bool, serve: b
 def detect(
     client: Client, files: Files, site: SiteFile, train_until: date, progress: Progress
 ) -> Detected:
-    site.put(client)
+    site.model_copy(update={"retention_days": None}).put(client)  # Or old rows would be rejected.
     cameras = site.source_names
     if len(cameras) == 1 and not files.source:
         files = files._replace(source=cameras[0])

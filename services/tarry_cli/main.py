@@ -22,6 +22,8 @@ def main() -> None:
     # Batches are small, and handing one between threads costs more than it saves.
     for variable in ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # Arrow's own allocator would be a third one that holds on to freed memory.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         app()
     except Refusal as refusal:

@@ -136,7 +136,10 @@ def _steps(name: str, old: Setup, new: Setup, exists: bool) -> Iterator[Step]:
     def deletions(part: Part, kept: Collection[str]) -> list[Step]:
         return [Step("delete", *at(part, thing)) for thing in old.part(part) if thing not in kept]
 
-    site = list(_put(f"site {name}", path, old.site if exists else None, new.site))
+    # A new zone gets its past before a shorter retention can drop it.
+    retention = {"retention_days": old.site.retention_days} if exists else {}
+    interim = new.site.model_copy(update=retention if new.site.retention_days else {})
+    site = list(_put(f"site {name}", path, old.site if exists else None, interim))
     # In pixels, each zone must already name its camera.
     is_site_last = exists and new.site.units == "px"
     # A zone cannot change under a rule that would then no longer work, so that rule is made anew.
@@ -159,6 +162,7 @@ def _steps(name: str, old: Setup, new: Setup, exists: bool) -> Iterator[Step]:
     yield from deletions("zones", new.zones)
     yield from deletions("sources", new.sources)
     yield from site if is_site_last else ()
+    yield from _put(f"site {name}", path, interim, new.site)
 
 
 def _put(what: str, path: str, old: Settings | None, new: Settings) -> Iterator[Step]:

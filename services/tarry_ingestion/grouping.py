@@ -20,7 +20,7 @@ from tarry_ingestion import counts
 
 Take = Callable[[Write, Sequence[Delivery], bool], Sequence[Receipt | Refusal]]
 
-_ROWS_A_TRANSACTION = 50_000
+_ROWS_A_TRANSACTION = 20_000
 _SITES_AT_ONCE = 8
 _STUCK_AFTER_S = 10
 

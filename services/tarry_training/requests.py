@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from tarry.domain.learning import days_between
 from tarry.domain.scenes import Naming
 from tarry.domain.settings import Settings, Slug
+from tarry.domain.zones import Budget
 
 MAX_DAYS = 1100
 
@@ -41,8 +42,8 @@ class TrainingDays(Days):
 
 class BacktestDays(Days):
     zone: Slug | None = Field(None, description="Only this zone's rules. Default: all rules.")
-    budget: float | None = Field(
-        None, ge=0.001, le=100, description="False alerts a week to try for the zone, unsaved."
+    budget: Budget | None = Field(
+        None, description="False alerts a week to try for the zone, unsaved."
     )
 
     @model_validator(mode="after")

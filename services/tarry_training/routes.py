@@ -1,7 +1,7 @@
 """Asking for jobs, and following them."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import APIRouter, Body
@@ -29,7 +29,7 @@ class JobView(BaseModel):
     site: str
     kind: jobs.Kind
     request: dict[str, Any]
-    status: Literal["queued", "running", "succeeded", "failed"]
+    status: jobs.Status
     progress: float = Field(description="From 0 to 1.")
     result: dict[str, Any] | None = Field(None, description="Lists leave it out.")
     error: str | None
@@ -120,8 +120,10 @@ def delete_job(job_id: UUID, caller: Admin, sites: Sites) -> None:
     """One that is unfinished stops, and activates nothing."""
     with sites.engine.begin() as db:
         job = _find(db, job_id, caller)
-        if job.kind == "rebuild" and job.status in ("queued", "running"):
-            raise Conflict("A rebuild must finish, or the site's visits would be left half old.")
+        if job.kind == "rebuild" and job.status != "succeeded":
+            [newest] = jobs.page(db, job.site_id, "rebuild", None, 1)
+            if job.status != "failed" or newest.id == job.id:
+                raise Conflict("A rebuild must finish, or the site's visits would stay half old.")
         if job.kind == "erasure":
             raise Conflict("An erasure cannot be called off, and stays on record.")
         jobs.delete(db, job.id)

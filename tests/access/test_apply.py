@@ -121,3 +121,9 @@ def test_things_that_depend_on_each_other_change_together(apply, site):
 def test_a_file_without_a_name_is_not_applied_to_a_guess(run):
     with pytest.raises(Refusal, match="--site"):
         run("apply", EXAMPLES / "site.yaml")
+
+
+def test_a_new_zone_comes_before_a_new_retention(apply):
+    apply("zones: {a: {}}")
+    steps = apply("retention_days: 7\nzones: {a: {}, b: {}}", "--dry-run")
+    assert steps.index("create zones.b") < steps.index("retention_days")

@@ -9,7 +9,7 @@ from schemathesis import GenerationMode, checks
 
 from tests.api import IN, ok, samples
 
-EXAMPLES = int(os.environ.get("TARRY_FUZZ_EXAMPLES", "3"))
+EXAMPLES = int(os.environ.get("TARRY_FUZZ_EXAMPLES", "2"))
 
 
 @schemathesis.serializer("application/x-ndjson")

@@ -36,7 +36,7 @@ def test_work_that_is_not_being_done_is_named_with_its_remedy(new_database):
                SELECT id, 'training', '{}', now() - interval '1 hour' FROM sites;
            INSERT INTO jobs (site_id, kind, request, status, finished_at)
                SELECT id, 'nightly', '{}', 'failed', now() FROM sites;
-           INSERT INTO keys (name, digest, scopes, revoked) VALUES ('gone', '', '{}', true);
+           INSERT INTO keys (name, digest, scopes, rate, revoked) VALUES ('x', '', '{}', 1, true);
            INSERT INTO webhooks (id, url, format, envelope, secret, base, actor, after, key_id)
                SELECT gen_random_uuid(), '', '', false, '', '', '', 0, id FROM keys""",
     )

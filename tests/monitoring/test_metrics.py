@@ -62,8 +62,11 @@ def test_work_that_nobody_does_shows_with_its_age(quiet_database):
             INSERT INTO site_states (site_id, wake_at) VALUES ({site_id}, now() - interval '9999d');
             DELETE FROM jobs WHERE site_id <> {site_id};
             UPDATE jobs SET created_at = now() - interval '90s';
-            INSERT INTO webhooks (id, url, format, envelope, sites, secret, base, actor, after)
-            VALUES ('{hook}', '', '', false, '{{{name}}}', '', '', '', 0);
+            WITH key AS (INSERT INTO keys (name, digest, scopes, rate)
+                         VALUES ('{name}', '{name}', '{{}}', 1) RETURNING id)
+            INSERT INTO webhooks
+                (id, url, format, envelope, sites, secret, base, actor, after, key_id)
+            SELECT '{hook}', '', '', false, '{{{name}}}', '', '', '', 0, id FROM key;
             INSERT INTO feed (site, stored_at, body)
             VALUES ('{name}', now() - interval '40s', '{{}}'), ('{name}', now(), '{{}}'),
                    ('another', now(), '{{}}')""")

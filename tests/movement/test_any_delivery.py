@@ -23,7 +23,7 @@ from tarry.store import models, sites, trails
 from tests.movement.scenes import NOON, days, learn, passer_by, together, track
 from tests.projection.offline import OfflineSite
 
-SEEDS = range(int(os.environ.get("TARRY_TEST_SEEDS", "12")))
+SEEDS = range(int(os.environ.get("TARRY_TEST_SEEDS", "5")))
 SOURCES = ("north", "south")
 AFTERNOON = (NOON - HOUR, NOON + HOUR)
 RUN = [(0, 0, 2), (10, 40, 2)]

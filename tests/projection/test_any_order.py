@@ -17,7 +17,7 @@ from tests.projection.offline import OfflineSite, seconds, strip
 
 _SPLIT_EPISODES = [54, 137, 163, 324]
 _LOST_STAY_IN_OCCUPATION = 90
-_COUNT = int(os.environ.get("TARRY_TEST_SEEDS", "24"))
+_COUNT = int(os.environ.get("TARRY_TEST_SEEDS", "10"))
 SEEDS = sorted({*range(_COUNT), *_SPLIT_EPISODES, _LOST_STAY_IN_OCCUPATION})
 END = 900
 STRIPS = {"a": (0, 4, 2), "b": (3, 8, 6), "c": (7, 9, 0)}

@@ -87,7 +87,8 @@ class Stack(Servers):
         self.admin_key = given or generated or "tarry_" + secrets.token_urlsafe(32)
         if self.key_is_new:
             generated = self.admin_key
-        return {"TARRY_ADMIN_KEY": generated} if generated else {}
+        # Another key revokes the generated one.
+        return {"TARRY_ADMIN_KEY": self.admin_key} if generated == self.admin_key else {}
 
 
 def _free_port(host: str, port: int) -> int:

@@ -11,6 +11,8 @@ from tarry.domain.zones import Zone, ZoneSettings
 _RIM = 1 + 1e-9
 """A circle's boundary is inside it, although rounding can put it a hair outside."""
 
+_CELLS_AT_ONCE = 1 << 18
+
 
 class Plan:
     def __init__(self, zones: Iterable[Zone], y_down: bool) -> None:
@@ -33,17 +35,23 @@ class Plan:
 
     def inside(self, samples: Samples) -> tuple[Ints, Ints]:
         """Pairs of an index into `areas` and a sample inside that area, sorted in that order."""
-        x, y = samples.x, samples.y
-        left, bottom, right, top = self._boxes
-        near = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
-        area, row = np.divmod(np.flatnonzero(near), samples.size)
-        x, y = x[row], y[row]
+        area, row = np.divmod(self._in_boxes(samples.x, samples.y), samples.size)
+        x, y = samples.x[row], samples.y[row]
         center_x, center_y, radius = self._circles[:, area]
         inside = (x - center_x) ** 2 + (y - center_y) ** 2 <= radius**2
         inside |= shapely.intersects_xy(self._polygons[area], x, y)
         if self._has_heights:
             inside &= _between(samples.z[row], *self._heights[:, area])
         return area[inside], row[inside]
+
+    def _in_boxes(self, x: Floats, y: Floats) -> Ints:
+        """Flat indexes into the table of areas by samples, of which only a part is ever made."""
+        at_once, found = _CELLS_AT_ONCE // (len(x) + 1) + 1, [np.zeros(0, np.int64)]
+        for first in range(0, len(self.areas), at_once):
+            left, bottom, right, top = self._boxes[:, first : first + at_once]
+            near = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
+            found.append(np.flatnonzero(near) + first * len(x))
+        return np.concatenate(found)
 
     def crossings(self, zone: Zone, samples: Samples, linked: Flags) -> Ints:
         """The samples that are the first on the far side of the zone's line.

@@ -26,7 +26,7 @@ from tarry.domain.scenes import Scenes
 from tarry.domain.settings import Settings
 from tarry.domain.stays import EventType
 from tarry.domain.times import Micros, local_date, local_days
-from tarry.domain.zones import Zone
+from tarry.domain.zones import Budget, Zone
 
 _OWN_RULES_SHARE = 0.25
 """The weight in a zone's budget of a calibrated rule that an admin adds."""
@@ -49,9 +49,7 @@ Timezone = Annotated[str, AfterValidator(_known)]
 class SiteSettings(Settings):
     timezone: Timezone = "UTC"
     units: Literal["m", "px"] = Field("m", description="In pixels, y points down.")
-    budget: float = Field(
-        DEFAULT_BUDGET, ge=0.001, le=100, description="False alerts per zone per week."
-    )
+    budget: Budget = Field(DEFAULT_BUDGET, description="False alerts per zone per week.")
     holidays: list[date] = Field([], max_length=5000)
     retention_days: int | None = Field(
         None,
@@ -270,7 +268,9 @@ class Site:
             versions = Versions(zone.version, rule.version, trained and trained.version)
             model = trained and trained.model
             timezone = self.settings.timezone
-            context = Context(rule.name, zone, versions, self.zones, timezone, holidays, model)
+            context = Context(
+                rule.name, zone, versions, self.zones, timezone, holidays, model, self.class_of
+            )
             if detector := rule.settings.detector(context):
                 detectors.append(detector)
         return detectors

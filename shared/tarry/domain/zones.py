@@ -13,6 +13,7 @@ from tarry.domain.times import Micros, from_seconds
 MAX_VERTICES = 1000
 MAX_STAY_S = 366 * 86_400
 
+Budget = Annotated[float, Field(ge=0.001, le=100)]
 Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
 Point = tuple[Coordinate, Coordinate]
 Ring = Annotated[list[Point], Field(min_length=3, max_length=MAX_VERTICES)]
@@ -60,9 +61,7 @@ class ZoneSettings(Settings):
         None, description="A badge that enters another zone of this group has left this one."
     )
     learn: bool = Field(True, description="Whether the zone gets its four learned rules.")
-    budget: float | None = Field(
-        None, ge=0.001, le=100, description="False alerts a week. Default: the site's."
-    )
+    budget: Budget | None = Field(None, description="False alerts a week. Default: the site's.")
 
     @model_validator(mode="after")
     def _is_one_valid_shape(self) -> Self:

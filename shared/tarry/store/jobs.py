@@ -12,6 +12,7 @@ from tarry.store.tables import jobs, sites
 Kind = Literal[
     "training", "nightly", "refit", "backtest", "rebuild", "naming", "retention", "erasure"
 ]
+Status = Literal["queued", "running", "succeeded", "failed"]
 
 _UNFINISHED = text("status IN ('queued', 'running')")
 

@@ -11,6 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 from tarry.domain.errors import Conflict, TooLarge
 from tarry.domain.times import Micros, to_datetime
 from tarry.store import changes
+from tarry.store.database import run
 from tarry.store.tables import keys
 
 FIRST_KEY = "admin"
@@ -53,7 +54,10 @@ def set_first(db: Connection, key: str) -> None:
         former = by_name(db, FIRST_KEY)
         if former and former.digest != digest(key):  # Another process may just have added it.
             revoke(db, former.id, actor)
-        _add(db, FIRST_KEY, key, Grant(["admin"]), actor)
+        added = _add(db, FIRST_KEY, key, Grant(["admin"]), actor)
+        if former and added:  # Or a restore, or a new key, would stop them with nobody told.
+            sql = "UPDATE webhooks SET key_id = %(new)s WHERE key_id = %(old)s"
+            run(db, sql, new=added.id, old=former.id)
 
 
 def _add(db: Connection, name: str, key: str, grant: Grant, actor: str) -> Row[Any] | None:

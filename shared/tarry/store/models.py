@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import ColumnElement, Connection, Row, Text, cast, delete, insert, select, update
 
+from tarry.domain.calibrated.model import Calibrated
 from tarry.domain.errors import Conflict, NotFound
 from tarry.domain.rules.key_metrics import Model
 from tarry.domain.scenes import Scenes
@@ -40,6 +41,7 @@ def active(db: Connection, site_id: int, known: Mapping[str, Trained]) -> dict[s
             query.where(wanted, models.c.rule.in_(missing))
         ):
             model = _DECODER.decode(body) or scenes.load(db, site_id, rule, version, None)
+            model = model.compact() if isinstance(model, Calibrated) else model
             found[rule] = Trained(version, learned_as, model)
     return found
 

@@ -1,11 +1,14 @@
 """A fitted model. Ingestion reads it on the write path, so it is plain Python."""
 
 import math
+from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import astuple, replace
 
 from tarry.domain.calibrated.defaults import Pattern
 from tarry.domain.times import spoken
@@ -32,13 +35,13 @@ class Profile(msgspec.Struct, frozen=True):
     """One kind of day, with an entry per slot in each list."""
 
     kind: str
-    centre: list[float]
-    scale: list[float]
+    centre: Sequence[float]
+    scale: Sequence[float]
     """A score is (value − centre) / scale, after any logarithm is taken."""
-    mean: list[float]
-    std: list[float]
+    mean: Sequence[float]
+    std: Sequence[float]
     """For durations, these two describe the slot's stays and ignore its empty windows."""
-    usual: list[float]
+    usual: Sequence[float]
     """About 19 values in 20 are no higher."""
 
 
@@ -62,6 +65,14 @@ class Calibrated(msgspec.Struct, frozen=True, tag="calibrated", tag_field="metho
     scores: list[float]
     log_rarities: list[float]
     """With `scores`, the knots of a rising line that runs straight on past both ends."""
+
+    def compact(self) -> "Calibrated":
+        """The same in a quarter of the memory, but no longer fit to be stored."""
+        profiles = [
+            Profile(kind, *(array("d", column) for column in columns))
+            for kind, *columns in map(astuple, self.profiles)
+        ]
+        return replace(self, profiles=profiles)
 
     def threshold(self, day: date, slot: int, holiday: bool) -> float | None:
         """None where the rule never fires."""

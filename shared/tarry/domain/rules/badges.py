@@ -47,11 +47,16 @@ class DenialsRule(ZoneRule):
 class _EventMarks(Marks):
     type: EventType
 
+    def __init__(self, rule: ZoneRule, context: Context) -> None:
+        super().__init__(rule, context)
+        self._class_of = context.class_of
+
     def _marks_of(self, events: Iterable[ZoneEvent]) -> list[Mark]:
         return [
             Mark.of_event(event)
             for event in events
-            if event.type == self.type and self.class_ in (None, event.class_)
+            if event.type == self.type
+            and self.class_ in (None, self._class_of(event.track, event.class_))
         ]
 
     def touched(self, news: News) -> Iterable[Mark]:

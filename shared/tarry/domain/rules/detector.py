@@ -71,6 +71,7 @@ class Context:
     timezone: str
     holidays: frozenset[date] = frozenset()
     model: object = None
+    class_of: Callable[[str, str | None], str | None] = lambda track, reported: reported
 
 
 class ZoneRule(Settings):
