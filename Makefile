@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo browser test lint bench soak chaos eval openapi lock
+.PHONY: install demo browser test test-all lint bench soak chaos eval openapi lock
 
 install: .venv/installed
 
@@ -21,7 +21,10 @@ browser: install
 	$(BIN)/python -m tests.console.chromium
 
 test: install browser
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not slow'
+
+test-all: install browser
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check

@@ -11,7 +11,7 @@ from bench import scene, sites
 from bench.ingestion import CONNECTIONS, Connections, Ingestion, Row, compared
 from bench.scene import Request
 
-_REQUESTS = 40
+_REQUESTS = 24
 _FRAME = (2000, 1000)
 _SCALE = _FRAME[0] / scene.WIDTH_M
 

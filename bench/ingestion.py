@@ -37,6 +37,10 @@ class Ingestion:
         self._conventional = [bench.conventional(workers) for workers in (1, 2)]
         self.orderly_rate = 0.0
         sites.prepare(bench.client)
+        self.recount()
+
+    def recount(self) -> None:
+        self._counts = [self.bench.count(table) for table in ("positions", "visits")]
 
     def rows(self) -> Iterator[Row]:
         self.orderly_rate = self.median_rate(lambda: self.large(400))
@@ -103,9 +107,9 @@ class Ingestion:
     def tarry(self, connections: Connections) -> Measured:
         """Afterwards, checks that every row is in the log and that visits were made of them."""
         bench = self.bench
-        before = [bench.count(table) for table in ("positions", "visits")]
-        measured = self._send(bench.stack.port, connections)
-        stored, visits = (bench.count("positions") - before[0], bench.count("visits") - before[1])
+        measured, before = self._send(bench.stack.port, connections), self._counts
+        self.recount()
+        stored, visits = (now - then for now, then in zip(self._counts, before, strict=True))
         if stored != measured.rows or not visits:
             raise RuntimeError(f"{measured.rows} rows gave {stored} positions and {visits} visits.")
         return measured

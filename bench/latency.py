@@ -36,6 +36,7 @@ def rows(ingestion: Ingestion) -> Iterator[Row]:
 
     ingestion.bench.db.execute("CHECKPOINT")
     delays = uvloop.run(asyncio.wait_for(_measure(ingestion, crowd, probes), 120))
+    ingestion.recount()
     median, p99 = 1000 * np.quantile(delays, [0.5, 0.99])
     work = f"Position to long-polling client, p99, beside {rate:,.0f} positions a second"
     ours = f"{p99:.0f} ms (median {median:.0f})"

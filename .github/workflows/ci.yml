@@ -43,7 +43,7 @@ jobs:
             --index-url https://download.pytorch.org/whl/cpu torch
           make install
       - run: make lint
-      - run: make test
+      - run: make test-all
 
   compose:
     runs-on: ubuntu-24.04

@@ -3,6 +3,7 @@
 import json
 import os
 
+import pytest
 import schemathesis
 from hypothesis import Phase, given, settings
 from schemathesis import GenerationMode, checks
@@ -17,6 +18,7 @@ def as_lines(context, value):
     return (value if isinstance(value, str) else json.dumps(value)).encode(errors="replace")
 
 
+@pytest.mark.slow
 def test_no_route_fails_or_answers_outside_the_specification(http, room, alert, new_key):
     checks.load_all_checks()
     wanted = [

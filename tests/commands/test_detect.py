@@ -39,6 +39,7 @@ def exports(write, tmp_path):
     return [*files, "--site", EXAMPLE, "--train-until", day(6)]
 
 
+@pytest.mark.slow
 def test_the_table_has_a_line_for_each_alert_in_local_time_with_ids_made_harmless(exports):
     run = command("detect", *exports)
     stay, archive = (line for line in output(run).splitlines() if line.startswith("2026"))
@@ -106,6 +107,7 @@ def test_files_may_overlap_and_come_in_any_order(detected, write):
     )
 
 
+@pytest.mark.slow
 def test_data_may_span_more_years_than_one_job_takes(detected, write):
     stray, decade = [event("reset", -9000 * DAY, "touch")], -3650
     rows = stray + working_days(decade - 6, decade) + badged("A", 3600, 900)

@@ -239,6 +239,7 @@ def test_a_newcomer_is_led_to_a_command_that_works(tab, site_name, make_key):
     expect(page.locator("a.zone")).to_contain_text("lobby")
 
 
+@pytest.mark.slow
 def test_a_page_says_when_it_is_stale_and_recovers(tab, site):
     page = tab.open(f"/sites/{site.name}")
     expect(page.get_by_text("0 tracks in view")).to_be_visible()
@@ -249,6 +250,7 @@ def test_a_page_says_when_it_is_stale_and_recovers(tab, site):
     tab.errors[:] = [error for error in tab.errors if "net::ERR" not in error]
 
 
+@pytest.mark.slow
 def test_the_reference_shows_every_route_with_no_key(tab, http):
     page = tab.page
     page.goto(f"{tab.url}/docs#put_zone")

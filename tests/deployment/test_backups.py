@@ -223,6 +223,7 @@ def test_a_backup_that_fails_leaves_no_file_and_spares_the_last_one(new_database
         back_up(engine, tmp_path / "nowhere/backup")
 
 
+@pytest.mark.slow
 def test_the_commands_go_to_a_data_directory_and_back(saved, new_database, tmp_path):
     path, _, rows = saved
     directory, again = tmp_path / "data", tmp_path / "again"

@@ -1,5 +1,6 @@
 """Jobs outlive their workers, their messages and the broker. A held lock makes one long."""
 
+import pytest
 from redis import Redis
 
 from tarry_training.broker import RUN_JOBS, create_celery
@@ -38,6 +39,7 @@ def test_without_redis_ingestion_and_alerts_go_on_and_a_job_waits_for_it(rig, si
     assert tracks(site.result(job)) == ["P", "B"]
 
 
+@pytest.mark.slow
 def test_a_job_whose_message_is_lost_runs_all_the_same(rig, site):
     site.usual().post(stay("P", 0, 20))
     path = rig.environment["TARRY_BROKER_URL"].removeprefix("redis+socket://")

@@ -139,6 +139,7 @@ def test_a_service_that_is_told_to_stop_finishes_what_it_has_accepted(rig, site)
     eventually(lambda: not survivors([api]) and answers(rig.url))
 
 
+@pytest.mark.slow
 def test_what_a_stopping_service_cannot_finish_in_time_is_to_be_sent_again(rig, site):
     api = rig.process("api")
     with ThreadPoolExecutor() as threads, rig.holding("SELECT FROM site_states FOR UPDATE"):

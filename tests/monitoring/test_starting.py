@@ -37,6 +37,7 @@ def test_each_service_needs_the_database_and_only_training_the_broker(tarry, tmp
     assert "database" in refused(ready, 503)
 
 
+@pytest.mark.slow
 def test_a_missing_or_newer_schema_is_refused(server_url):
     with scratch_database(server_url) as url:
         environment = {"TARRY_DATABASE_URL": url, "TARRY_BROKER_URL": "memory://"}

@@ -45,6 +45,7 @@ def test_a_bad_certificate_is_explained(files, chain, key, cause):
         Certificate.given(files / chain, key and files / key)
 
 
+@pytest.mark.slow
 def test_up_serves_https_under_a_name_that_the_certificate_has(files, tmp_path, monkeypatch):
     for name in ("TARRY_DATABASE_URL", "TARRY_BROKER_URL", "TARRY_ADMIN_KEY"):
         monkeypatch.delenv(name, raising=False)

@@ -212,6 +212,7 @@ def test_a_window_like_a_cluster_marked_abnormal_is_raised(small):
     assert "queue" in alert["message"]
 
 
+@pytest.mark.slow
 def test_a_rollback_gives_the_earlier_scores_also_of_what_came_since(small):
     assert state(small) == ("learning", 4, None)
     assert "still learning" in refused(small.request("GET", "/movement/windows"), 409)
@@ -228,6 +229,7 @@ def test_a_rollback_gives_the_earlier_scores_also_of_what_came_since(small):
     assert since["score"] == pytest.approx(first[-1]["score"])
 
 
+@pytest.mark.slow
 def test_training_is_seeded_and_reads_only_the_days_asked_for(small):
     training(small, 0, 3, exclude=[date(2)])
     first = windows(small, MONDAY, MONDAY + DAY)
@@ -272,6 +274,7 @@ def test_each_camera_in_pixels_has_its_own_model(site):
     assert ok(site.request("GET", "/movement/map", source="far"))["source"] == "far"
 
 
+@pytest.mark.slow
 def test_tarry_detect_takes_a_site_with_only_a_movement_rule(tmp_path):
     data = rows(*days(0, 4, 60)) + rows(track(RUN, noon(7)), name="runner")
     lines = ["track,time,x,y", *(",".join(map(str, row.values())) for row in data)]

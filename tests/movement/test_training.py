@@ -61,6 +61,7 @@ def test_training_fails_with_the_cause(tracks, cause):
         learn(tracks)
 
 
+@pytest.mark.slow
 def test_a_seed_gives_one_model_and_progress_only_rises():
     def run(progress):
         chunks, settings = [together(*days(0, 1, 60))], MovementSettings(descriptor="oh")

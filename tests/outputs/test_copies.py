@@ -49,6 +49,7 @@ def alerting(database_url, **settings):
             process.kill()
 
 
+@pytest.mark.slow
 def test_one_copy_sends_and_the_other_takes_over_with_its_own_list(database_url):
     with ExitStack() as stack:
         receiver = stack.enter_context(Receiver(socket.create_server(("127.0.0.1", 0))))

@@ -1,5 +1,7 @@
 """Movement models, which learn from positions and show some of them."""
 
+import pytest
+
 from tests.api import ok
 from tests.movement.scenes import days
 from tests.movement.test_rule import QUICK, date, rows, state, teach, training
@@ -10,6 +12,7 @@ def typical(site):
     return [path for cluster in site.items("/movement/clusters") for path in cluster["tracks"]]
 
 
+@pytest.mark.slow
 def test_a_model_outlives_its_positions_but_not_an_erased_tracks_path(site):
     ok(site.request("PUT", "/rules/moves", QUICK))
     teach(site, count=2)

@@ -71,6 +71,7 @@ def test_a_night_respects_exclusions_rollbacks_and_the_papers_method(fortnight, 
     assert state(fortnight, "z:burst") == state(fortnight, "paper") == ("active", 13, 1)
 
 
+@pytest.mark.slow
 def test_celery_beat_sets_off_the_training(fortnight, tarry, tmp_path):
     with Supervisor(tmp_path) as supervisor:
         supervisor.start(Child("beat", [*TARRY, "beat"], tarry.environment))

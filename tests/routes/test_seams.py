@@ -11,10 +11,11 @@ def test_a_badge_rule_takes_its_class_from_the_roster(site):
     assert [record["track"] for record in site.feed()] == ["A"]
 
 
-def test_a_deleted_sources_visits_outlast_a_rebuild(room):
-    room.source("default", track_timeout=120)
-    room.post(samples("A", IN, 0, 2) + samples("A", IN, 90, 92) + samples("A", OUT, 93, 99))
-    before = room.visits()
-    room.request("DELETE", "/sources/default").raise_for_status()
-    room.run("/rebuilds")
-    assert (len(before), room.visits()) == (1, before)
+def test_a_deleted_sources_visits_outlast_a_rebuild(site):
+    site.usual()
+    site.source("default", track_timeout=120)
+    site.post(samples("A", IN, 0, 2) + samples("A", IN, 90, 92) + samples("A", OUT, 93, 99))
+    before = site.visits()
+    site.request("DELETE", "/sources/default").raise_for_status()
+    site.run("rebuilds")
+    assert (len(before), site.visits()) == (1, before)

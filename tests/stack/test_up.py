@@ -68,6 +68,7 @@ def test_it_starts_outlives_the_death_of_each_child_and_stops_without_a_trace(tm
     assert survivors(started) == []
 
 
+@pytest.mark.slow
 def test_after_being_killed_it_starts_at_once_with_the_same_data_and_key(tmp_path, port):
     with tarry_up(tmp_path, port) as (up, first_api):
         assert first_api.put("/v1/sites/hq", json=SITE).is_success
