@@ -1,8 +1,6 @@
 """Tarry as a large site would run it, a process to each service, on throwaway servers."""
 
 import secrets
-import socket
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +9,7 @@ import httpx
 import psutil
 import psycopg
 
+from chaos.ports import free_port
 from tarry_cli.stack import Child, Servers
 from tarry_cli.stack.stack import TARRY
 
@@ -31,7 +30,8 @@ class Cluster(Servers):
         migrate = Child("migrate", [*TARRY, "migrate"], urls | {"TARRY_ADMIN_KEY": self.key})
         self.supervisor.run(migrate)
         children = [Child(name, [*TARRY, "worker", "--concurrency=1"], urls) for name in WORKERS]
-        for name, port in zip(SERVICES, _free_ports(len(SERVICES)), strict=True):
+        for name in SERVICES:
+            port = free_port()
             self.urls[name] = f"http://127.0.0.1:{port}"
             command = [*TARRY, "serve", name.partition("-")[0], f"--port={port}"]
             children.append(Child(name, command, urls, is_ready=partial(self.answers, name)))
@@ -60,9 +60,3 @@ class Cluster(Servers):
         timescale = self.sql("SELECT extversion FROM pg_extension WHERE extname = 'timescaledb'")
         extension = f"with TimescaleDB {timescale[0][0]}" if timescale else "without TimescaleDB"
         return f"PostgreSQL {postgres} {extension}"
-
-
-def _free_ports(count: int) -> list[int]:
-    with ExitStack() as held:
-        probes = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [probe.getsockname()[1] for probe in probes]

@@ -12,6 +12,7 @@ import httpx
 import psycopg
 from psycopg.conninfo import make_conninfo
 
+from chaos.ports import free_port
 from tarry_cli.stack import Child, Supervisor
 
 ADMIN_KEY = "key-of-the-tests"
@@ -40,11 +41,6 @@ def scratch_database(server_url):
         yield make_conninfo(server_url, dbname=name)
     finally:
         execute(f"DROP DATABASE {name} WITH (FORCE)")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def answers(url):

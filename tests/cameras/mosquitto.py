@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from paho.mqtt import publish
 
+from chaos.ports import free_port
 from tests import conda
-from tests.running import eventually, free_port
+from tests.running import eventually
 
 LOGIN = {"username": "tarry", "password": "of-the-tests"}
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 import httpx
 import pytest
 
+from chaos.ports import free_port
 from tarry.domain.errors import Invalid, Refusal
 from tarry_cli.forward import subscription
 from tarry_cli.forward.forwarder import Route, broker_at
@@ -15,7 +16,7 @@ from tarry_cli.forward.subscription import Broker, Subscription
 from tests.api import SQUARE
 from tests.cameras.mosquitto import LOGIN, Mosquitto
 from tests.cameras.payloads import FLAT, FRAME, Seen, onvif_json, onvif_xml
-from tests.running import ADMIN_KEY, TARRY, answers, eventually, free_port
+from tests.running import ADMIN_KEY, TARRY, answers, eventually
 
 
 @pytest.fixture(scope="module")

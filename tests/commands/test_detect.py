@@ -70,6 +70,7 @@ def test_with_json_the_output_is_feed_records_and_with_serve_the_data_stays_open
     ]
 
 
+@pytest.mark.slow
 def test_bad_arguments_are_named_without_a_traceback(write):
     file = write("a.csv", "")
     assert "13/05" in complaint(

@@ -21,6 +21,7 @@ rules:
 """
 
 
+@pytest.mark.slow
 def test_an_import_is_history_in_the_site_s_time_zone_and_can_be_repeated(tarry, site, write):
     site.put(timezone="Europe/Paris").usual()
     lines = [f"7;02.03.2026 10:00:{second:02};500,5;500" for second in range(21)]

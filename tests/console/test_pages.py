@@ -51,6 +51,7 @@ def test_a_zone_is_drawn_on_an_uploaded_plan_and_then_reshaped(tab, site):
     assert (zone["polygon"], zone["grace"]) == (near([5, 10], [20, 15], [20, 5]), 7)
 
 
+@pytest.mark.slow
 def test_a_tripwire_is_drawn_by_keyboard_on_one_cameras_image(tab, site):
     site.put(units="px")
     for camera in ("door", "hall"):
@@ -147,6 +148,7 @@ def test_a_reading_key_sees_its_own_site_live_and_is_offered_no_change(tab, site
     tab.excuse(401)
 
 
+@pytest.mark.slow
 def test_a_budget_is_back_tested_before_it_is_saved(tab, site):
     site.zone()
     site.post(working_days(0, 13), history=True)
@@ -170,6 +172,7 @@ def test_a_budget_is_back_tested_before_it_is_saved(tab, site):
     assert ok(site.request("GET", "/zones/z"))["budget"] == 30
 
 
+@pytest.mark.slow
 def test_a_site_read_from_files_shows_its_back_test(tab, site):
     site.usual().post(stay("A", 0, 30), history=True)
     site.backtest(0, 0)
@@ -179,6 +182,7 @@ def test_a_site_read_from_files_shows_its_back_test(tab, site):
     expect(page.get_by_role("button", name="Acknowledge")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_an_alert_that_no_camera_saw_lists_its_visits(tab, site):
     site.zone()
     site.rule("limit", "limit", metric="max_duration", limit=15)
@@ -207,6 +211,7 @@ def test_a_scene_is_trained_and_a_cluster_labelled(tab, site):
     assert (cluster["name"], cluster["label"]) == (HOSTILE, "abnormal")
 
 
+@pytest.mark.slow
 def test_a_camera_is_calibrated_by_clicking_pairs(tab, site):
     ok(site.request("PUT", "/plan", PLAN))
     ok(site.request("PUT", "/sources/cam/image", {"image": encoded(picture((800, 400)))}))
@@ -225,6 +230,7 @@ def test_a_camera_is_calibrated_by_clicking_pairs(tab, site):
     assert [track["path"][0][1:]] == near([5, 5])
 
 
+@pytest.mark.slow
 def test_a_newcomer_is_led_to_a_command_that_works(tab, site_name, make_key):
     page = tab.open("/", make_key("admin", sites=[site_name])["key"])
     expect(page.get_by_role("heading", name="Welcome to Tarry")).to_be_visible()

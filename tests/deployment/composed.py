@@ -14,9 +14,10 @@ from pathlib import Path
 
 import httpx
 
+from chaos.ports import free_port
 from tarry_cli.stack import Child, env_file, programs, unprivileged
 from tests import conda
-from tests.running import TARRY, eventually, free_port
+from tests.running import TARRY, eventually
 
 ROOT = Path(__file__).parents[2]
 CADDY = re.search(r"FROM caddy:([\d.]+)", (ROOT / "infra/Dockerfile").read_text())[1]

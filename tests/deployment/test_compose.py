@@ -11,6 +11,7 @@ import psycopg
 import pytest
 import yaml
 
+from chaos.ports import free_port
 from tarry.environment import Environment
 from tarry.web.gate import MAX_BODY_BYTES
 from tarry_cli import processes
@@ -19,7 +20,7 @@ from tarry_console.service import pages
 from tests.api import DAY, SQUARE, Site, ok, refused, stay
 from tests.commands.running import command, output
 from tests.deployment.composed import ROOT, Composed, compose_config, is_listening
-from tests.running import eventually, free_port
+from tests.running import eventually
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from chaos.ports import free_port
 from tarry.projection.writer import Writer
 from tarry.store import schema, timescale, vitals
 from tarry_cli.doctor import database, examine, surroundings
@@ -12,7 +13,6 @@ from tarry_cli.installation import Installation
 from tests.commands.running import command
 from tests.deployment.revisions import sql
 from tests.projection.offline import OfflineSite, strip
-from tests.running import free_port
 
 
 def graded(grade, **settings):

@@ -10,6 +10,7 @@ from tests.deployment.revisions import move_to_a_later_release, sql
 from tests.running import TARRY
 
 
+@pytest.mark.slow
 def test_migrations_that_start_at_once_all_succeed(new_database, monkeypatch):
     engine = new_database()
     monkeypatch.setenv("TARRY_DATABASE_URL", engine.address)

@@ -1,17 +1,16 @@
 """Several copies at work on one database."""
 
-import os
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
+import pytest
 
 from tarry.store.database import connect, run
-from tarry.store.locks import Lock, take
 from tests.api import Site, ok, stay
-from tests.running import ADMIN_KEY, TARRY, eventually, scratch_database
+from tests.running import scratch_database
 
 
+@pytest.mark.slow
 def test_the_feed_neither_skips_nor_repeats_under_writers_on_many_sites_and_copies(rig, http):
     copies = [rig.url, rig.serve("ingestion")]
     sites = [Site(http, f"site-{number}").put().usual() for number in range(4)]
@@ -36,20 +35,6 @@ def test_the_feed_neither_skips_nor_repeats_under_writers_on_many_sites_and_copi
     assert [writer.exception() for writer in writers] == [None] * 8
     assert [(record["id"],) for record in read] == rig.sql("SELECT id FROM feed ORDER BY id")
     assert len({(record["site"], record["track"]) for record in read}) == len(read) == 8 * 15
-
-
-def test_several_migrations_at_once_all_succeed(rig):
-    with scratch_database(rig.database_url) as url:
-        environment = {**os.environ, "TARRY_DATABASE_URL": url, "TARRY_ADMIN_KEY": ADMIN_KEY}
-        engine = connect(url)
-        with engine.begin() as db:
-            take(db, Lock.SCHEMA)  # A starting line.
-            copies = [subprocess.Popen([*TARRY, "migrate"], env=environment) for _ in range(3)]
-            eventually(lambda: len(rig.sql("SELECT pid FROM pg_locks WHERE NOT granted")) == 3)
-        engine.dispose()
-        assert [copy.wait() for copy in copies] == [0, 0, 0]
-        with psycopg.connect(url) as db:
-            assert db.execute("SELECT name, revoked FROM keys").fetchall() == [("admin", False)]
 
 
 def test_commits_are_durable_even_where_the_server_s_default_says_otherwise(rig):

@@ -12,6 +12,8 @@ from tests.stack.processes import survivors
 
 TODAY = {"from": day(0), "to": day(0)}
 
+pytestmark = pytest.mark.slow
+
 
 def ask_for_backtest(site):
     return ok(site.request("POST", "/backtests", TODAY))["id"]
@@ -39,7 +41,6 @@ def test_without_redis_ingestion_and_alerts_go_on_and_a_job_waits_for_it(rig, si
     assert tracks(site.result(job)) == ["P", "B"]
 
 
-@pytest.mark.slow
 def test_a_job_whose_message_is_lost_runs_all_the_same(rig, site):
     site.usual().post(stay("P", 0, 20))
     path = rig.environment["TARRY_BROKER_URL"].removeprefix("redis+socket://")

@@ -248,6 +248,7 @@ def test_a_training_with_nothing_to_learn_fails_with_the_cause_and_keeps_the_mod
     assert state(small) == ("active", 4, 1)
 
 
+@pytest.mark.slow
 def test_it_trains_by_itself_after_a_week_and_again_when_its_settings_change(site, tarry):
     ok(site.request("PUT", "/rules/moves", QUICK))
     teach(site, 7, 20)
@@ -260,6 +261,7 @@ def test_it_trains_by_itself_after_a_week_and_again_when_its_settings_change(sit
     assert len(site.items("/movement/clusters")) == 3
 
 
+@pytest.mark.slow
 def test_each_camera_in_pixels_has_its_own_model(site):
     ok(site.put(units="px").request("PUT", "/rules/moves", QUICK))
     teach(site, source="near", scale=30)

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 import httpx
 import pytest
 
+from chaos.ports import free_port
 from tarry.domain.errors import Invalid
 from tarry.domain.sites import SiteSettings
 from tarry.environment import Environment
@@ -16,7 +17,7 @@ from tarry.store.database import connect
 from tests.api import bearer, ok
 from tests.outputs.receiver import Receiver, hanging, saying
 from tests.outputs.test_waiting import waiting
-from tests.running import ADMIN_KEY, TARRY, answers, eventually, free_port, scratch_database
+from tests.running import ADMIN_KEY, TARRY, answers, eventually, scratch_database
 
 PUBLIC_URL = "https://tarry.example/watch"
 

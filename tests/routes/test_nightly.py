@@ -52,6 +52,7 @@ def test_rules_activate_by_themselves_after_the_seventh_day(site, plan):
     assert state(site) == ("active", 7, 1)
 
 
+@pytest.mark.slow
 def test_they_are_retrained_once_a_night_on_the_last_four_weeks(trained, plan, night_passes):
     trained.post(working_days(14, 39), history=True)
     plan()
@@ -62,6 +63,7 @@ def test_they_are_retrained_once_a_night_on_the_last_four_weeks(trained, plan, n
     assert trained.items("/rules/z:long-stay/models")[-1]["from"] == day(12)
 
 
+@pytest.mark.slow
 def test_a_night_respects_exclusions_rollbacks_and_the_papers_method(fortnight, night_passes):
     fortnight.rule("paper", "baseline", metric="visits", alpha=3)
     fortnight.train(0, 13, exclude=[day(3)])

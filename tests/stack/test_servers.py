@@ -113,6 +113,7 @@ def test_a_long_relative_path_with_odd_characters_works_and_keeps_its_urls(tmp_p
     assert stat.S_IMODE(tmp_path.stat().st_mode) == 0o700
 
 
+@pytest.mark.slow
 def test_servers_orphaned_by_a_killed_supervisor_and_watchdog_are_replaced(tmp_path):
     with running(python(RUNS_SERVERS, tmp_path)) as supervisor:
         url = supervisor.stdout.readline().strip()

@@ -1,6 +1,5 @@
 """`tarry up` as an operator meets it."""
 
-import socket
 import stat
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import httpx
 import psutil
 import pytest
 
+from chaos.ports import free_port
 from tests.stack.processes import children, eventually, kill_and_await_restart, running, survivors
 
 SITE = {"timezone": "Europe/Paris", "units": "m"}
@@ -17,8 +17,7 @@ SITE = {"timezone": "Europe/Paris", "units": "m"}
 
 @pytest.fixture
 def port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    return free_port()
 
 
 def command(data_dir, port):
