@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import polars as pl
 
 from bench import scene, sites
-from bench.ingestion import CONNECTIONS, Connections, Ingestion, Row, compared
+from bench.ingestion import CONNECTIONS, Connections, Ingestion, Row, compared, side_by_side
 from bench.scene import Request
 
 _REQUESTS = 24
@@ -147,9 +147,8 @@ def rows(ingestion: Ingestion) -> Iterator[Row]:
         def make() -> Connections:
             return [list(map(rewrite, each)) for each in ingestion.large(_REQUESTS)]
 
-        return ingestion.median_rate(make)
+        return ingestion.rate(make)
 
-    native = rate(lambda request: request)
     rewrites: dict[str, Callable[[Request], Request]] = {
         "NDJSON": partial(_native, "application/x-ndjson", pl.DataFrame.write_ndjson),
         "CSV": partial(_native, "text/csv", pl.DataFrame.write_csv),
@@ -158,8 +157,11 @@ def rows(ingestion: Ingestion) -> Iterator[Row]:
     }
     for format_ in {format_ for format_, _ in _WRITERS.values()} | {"mot"}:
         _calibrate(ingestion, format_)
-    for title, rewrite in rewrites.items():
-        yield compared(f"{title}, 5,000 positions a request", rate(rewrite), native, "native JSON")
+    native, *others = side_by_side(
+        partial(rate, lambda request: request), *(partial(rate, each) for each in rewrites.values())
+    )
+    for title, found in zip(rewrites, others, strict=True):
+        yield compared(f"{title}, 5,000 positions a request", found, native, "native JSON")
 
 
 def _calibrate(ingestion: Ingestion, format_: str) -> None:

@@ -1,7 +1,6 @@
 """Ingestion over HTTP, beside the conventional way and beside a bare `COPY`."""
 
 import statistics
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import count
@@ -15,6 +14,7 @@ from bench.load import Measured
 from bench.scene import Request
 from bench.servers import Bench
 from tarry.domain.samples import Samples
+from tarry.domain.times import Micros
 from tarry.store import positions
 
 BATCH = 5000
@@ -39,51 +39,65 @@ class Ingestion:
         sites.prepare(bench.client)
         self.recount()
 
+    def next_start(self) -> Micros:
+        return sites.stream_start(next(self._days))
+
     def recount(self) -> None:
         self._counts = [self.bench.count(table) for table in ("positions", "visits")]
 
     def rows(self) -> Iterator[Row]:
-        self.orderly_rate = self.median_rate(lambda: self.large(400))
-        conventional = self._conventional_best(self.large(16))
-        yield compared("5,000 positions a request", self.orderly_rate, conventional, "conventional")
-        yield compared("The same", self.orderly_rate, self._copy_rate(), "bare COPY")
-        for people in (20, 200):
-            ours = self.median_rate(partial(self.large, 200, people=people))
-            theirs = peer.rate(scene.crowd(0, 0, 1000, people))
-            yield compared(f"The same, {people} people a frame", ours, theirs, "supervision")
-        for longest_s in (10, 600):
-            late = self.median_rate(partial(self.large, 400, longest_s))
-            work = f"The same, 5% of rows up to {longest_s:,} s late"
-            yield compared(work, late, self.orderly_rate, "orderly")
-
-        small = self.median_rate(lambda: self._small(100))
-        conventional = self._conventional_best(self._small(10))
-        yield compared(
-            "20 positions a request, 100 connections", small, conventional, "conventional"
+        orderly, few = partial(self.rate, self.large), self.large(8)
+        ours, copy, *theirs = side_by_side(
+            orderly,
+            self._bare_copy(),
+            *(partial(self._their_rate, port, few) for port in self._conventional),
         )
+        self.orderly_rate = ours
+        yield compared("5,000 positions a request", ours, max(theirs), "conventional")
+        yield compared("The same", ours, copy, "bare COPY")
+        for people in (20, 200):
+            rates = side_by_side(
+                partial(self.rate, partial(self.large, 100, people=people)),
+                partial(peer.rate, scene.crowd(0, 0, 300, people)),
+            )
+            yield compared(f"The same, {people} people a frame", rates[0], rates[1], "supervision")
+        for longest_s in (10, 600):
+            late = partial(self.rate, partial(self.large, longest_delay_s=longest_s))
+            rates = side_by_side(late, orderly)
+            work = f"The same, 5% of rows up to {longest_s:,} s late"
+            yield compared(work, rates[0], rates[1], "orderly")
 
-        ours = self.tarry(self._single()).median_ms
+        few = self._small(8)
+        ours, *theirs = side_by_side(
+            partial(self.rate, partial(self._small, 40)),
+            *(partial(self._their_rate, port, few) for port in self._conventional),
+        )
+        yield compared("20 positions a request, 100 connections", ours, max(theirs), "conventional")
+
         single = self._single()
-        theirs = min(self._send(port, single).median_ms for port in self._conventional)
-        times = (f"{ours:.2f} ms", f"{theirs:.2f} ms, conventional", f"{ours / theirs:.2f}")
+        ours, best = side_by_side(
+            lambda: self.tarry(self._single()).median_ms,
+            lambda: min(self._send(port, single).median_ms for port in self._conventional),
+        )
+        times = (f"{ours:.2f} ms", f"{best:.2f} ms, conventional", f"{ours / best:.2f}")
         yield Row("One position on one connection, median", *times)
 
     def movement_rows(self) -> Iterator[Row]:
-        # Measured again, since the log has grown. Streams 0 and 1 were orderly ones.
-        without = self.median_rate(lambda: self.large(400))
-        sites.add_movement_rule(self.bench.client, stream=0)
-        moving = self.median_rate(lambda: self.large(400))
+        [without] = side_by_side(partial(self.rate, self.large))
+        sites.add_movement_rule(self.bench.client, stream=1)
+        [moving] = side_by_side(partial(self.rate, self.large))
         if not self.bench.count("scene_windows"):
             raise RuntimeError("The movement rule saw nothing.")
+        self.bench.client.call("DELETE", f"/sites/{sites.SITE}/rules/movement")
         work = "5,000 positions a request, with a movement rule"
         yield compared(work, moving, without, "without it")
 
     def large(
-        self, requests: int, longest_delay_s: float = 0, people: int = scene.PEOPLE
+        self, requests: int = 200, longest_delay_s: float = 0, people: int = scene.PEOPLE
     ) -> Connections:
         """A camera on each connection, each with its share of the crowd."""
         frames = requests * BATCH // people
-        connections, start = [], sites.stream_start(next(self._days))
+        connections, start = [], self.next_start()
         for camera in range(CONNECTIONS):
             seed = next(self._seeds)
             rows = scene.crowd(seed, start, frames, people // CONNECTIONS)
@@ -93,16 +107,16 @@ class Ingestion:
         return connections
 
     def _small(self, frames: int) -> Connections:
-        start = sites.stream_start(next(self._days))
+        start = self.next_start()
         crowds = (scene.crowd(next(self._seeds), start, frames, 20) for _ in range(100))
         return [list(scene.requests(rows, 20, f"camera-{n}")) for n, rows in enumerate(crowds)]
 
     def _single(self) -> Connections:
-        rows = scene.crowd(next(self._seeds), sites.stream_start(next(self._days)), 50, 20)
+        rows = scene.crowd(next(self._seeds), self.next_start(), 15, 20)
         return [list(scene.requests(rows, 1))]
 
-    def median_rate(self, make: Callable[[], Connections]) -> float:
-        return statistics.median(self.tarry(make()).rate for _ in range(ROUNDS))
+    def rate(self, make: Callable[[], Connections]) -> float:
+        return self.tarry(make()).rate
 
     def tarry(self, connections: Connections) -> Measured:
         """Afterwards, checks that every row is in the log and that visits were made of them."""
@@ -114,15 +128,14 @@ class Ingestion:
             raise RuntimeError(f"{measured.rows} rows gave {stored} positions and {visits} visits.")
         return measured
 
-    def _conventional_best(self, connections: Connections) -> float:
-        ports = self._conventional
-        return max(self._send(port, connections).rate for port in ports for _ in range(ROUNDS))
+    def _their_rate(self, port: int, connections: Connections) -> float:
+        return self._send(port, connections).rate
 
     def _send(self, port: int, connections: Connections) -> Measured:
         self.bench.db.execute("CHECKPOINT")
         return load.send(port, self.bench.stack.admin_key, sites.SITE, connections)
 
-    def _copy_rate(self) -> float:
+    def _bare_copy(self) -> Callable[[], float]:
         """Rows that are already encoded, into a table with only a BRIN index, a commit a batch."""
         db = self.bench.db
         db.execute("CREATE TABLE bare (LIKE positions); CREATE INDEX ON bare USING brin (time)")
@@ -130,11 +143,19 @@ class Ingestion:
             positions.encode(_samples(part))
             for part in scene.crowd(0, sites.stream_start(0), 5000).iter_slices(BATCH)
         ]
-        began = time.perf_counter()
-        for batch in batches:
-            with db.cursor().copy("COPY bare FROM STDIN (FORMAT binary)") as copy:
-                copy.write(batch)
-        return len(batches) * BATCH / (time.perf_counter() - began)
+
+        def copy_all() -> None:
+            for batch in batches:
+                with db.cursor().copy("COPY bare FROM STDIN (FORMAT binary)") as copy:
+                    copy.write(batch)
+
+        return lambda: len(batches) * BATCH / load.seconds(copy_all)
+
+
+def side_by_side(*measures: Callable[[], float]) -> list[float]:
+    """The median of each. They take turns, so that a machine whose speed drifts favours none."""
+    rounds = [[measure() for measure in measures] for _ in range(ROUNDS)]
+    return [statistics.median(each) for each in zip(*rounds, strict=True)]
 
 
 def compared(work: str, rate: float, reference: float, name: str) -> Row:

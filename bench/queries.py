@@ -2,18 +2,17 @@
 
 import statistics
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from bench import scene, sites
-from bench.ingestion import Ingestion, Row, compared
+from bench.ingestion import BATCH, Ingestion, Row, compared
 from bench.load import seconds
 from tarry.domain.times import DAY, local_date, to_datetime
 
-_POSITIONS = 30_000_000
+_POSITIONS, _STREAMS = 30_000_000, 10
 _PATH = f"/sites/{sites.SITE}"
 _ZONE = "z0"
-_START, _END = (to_datetime(sites.stream_start(0) + days * DAY) for days in (0, 30))
 
 # A circle is the cheapest shape to test. At 10 frames a second, a longer gap than the zone's grace
 # and one frame is a new visit. Ids are not joined, so a few more visits may be counted.
@@ -29,14 +28,15 @@ _FROM_RAW = """
 
 def rows(ingestion: Ingestion) -> Iterator[Row]:
     bench = ingestion.bench
-    while bench.count("positions") < _POSITIONS:
-        ingestion.tarry(ingestion.large(400))
+    first = ingestion.next_start()
+    for _ in range(_STREAMS):
+        ingestion.tarry(ingestion.large(_POSITIONS // _STREAMS // BATCH))
     bench.settle()
-    yield _month(ingestion)
+    yield _month(ingestion, to_datetime(first), to_datetime(first + 30 * DAY))
 
     stored = bench.count("positions")
-    first = local_date(sites.stream_start(0), "UTC")
-    days = {"from": str(first), "to": str(first + timedelta(days=99))}
+    day = local_date(sites.stream_start(0), "UTC")
+    days = {"from": str(day), "to": str(day + timedelta(days=199))}
 
     visits = bench.count("visits")
     for work, kind, body in (("Back-test", "backtests", days), ("Rebuild", "rebuilds", None)):
@@ -46,12 +46,12 @@ def rows(ingestion: Ingestion) -> Iterator[Row]:
         raise RuntimeError("The rebuild changed the visits.")
 
 
-def _month(ingestion: Ingestion) -> Row:
+def _month(ingestion: Ingestion, start: datetime, end: datetime) -> Row:
     bench, circle = ingestion.bench, scene.zones()[_ZONE]["circle"]
-    month = {"from": _START.isoformat(), "to": _END.isoformat()}
+    month = {"from": start.isoformat(), "to": end.isoformat()}
     path = f"{_PATH}/zones/{_ZONE}/metrics"
     (x, y), radius = circle["center"], float(circle["radius"])
-    values = {"start": _START, "end": _END, "x": x, "y": y, "r": radius}
+    values = {"start": start, "end": end, "x": x, "y": y, "r": radius}
 
     def ours() -> float:
         windows = bench.client.call("GET", path, metric="visits", **month)["items"]
@@ -64,6 +64,6 @@ def _month(ingestion: Ingestion) -> Row:
         raise RuntimeError(f"Tarry counts {ours()} visits, and the raw positions give {raw()}.")
     quick = statistics.median(seconds(ours) for _ in range(21))
     slow = min(seconds(raw) for _ in range(3))
-    sql = f"SELECT count(*) FROM positions WHERE time BETWEEN '{_START}' AND '{_END}'"
+    sql = f"SELECT count(*) FROM positions WHERE time BETWEEN '{start}' AND '{end}'"
     work = f"A month of a zone's hourly visits, from {bench.one(sql):,} positions"
     return Row(work, f"{1000 * quick:.1f} ms", f"{1000 * slow:,.0f} ms, SQL", f"{slow / quick:.0f}")
