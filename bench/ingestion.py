@@ -53,7 +53,8 @@ class Ingestion:
             *(partial(self._their_rate, port, few) for port in self._conventional),
         )
         self.orderly_rate = ours
-        yield compared("5,000 positions a request", ours, max(theirs), "conventional")
+        yield compared("5,000 positions a request", ours, max(theirs), "conventional at its best")
+        yield compared("The same", ours, theirs[0], "conventional in one process")
         yield compared("The same", ours, copy, "bare COPY")
         for people in (20, 200):
             rates = side_by_side(
