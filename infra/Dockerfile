@@ -2,6 +2,8 @@
 
 FROM python:3.11-slim-trixie AS libraries
 ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore PYTHONUNBUFFERED=1
+# Or the C library keeps each thread's freed memory for that thread.
+ENV MALLOC_ARENA_MAX=2
 WORKDIR /build
 COPY pyproject.toml requirements.lock ./
 RUN python -c "import tomllib; print(*(each for each in tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'] if not each.startswith('torch')), sep='\n')" > libraries.txt

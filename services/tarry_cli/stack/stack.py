@@ -69,6 +69,8 @@ class Stack(Servers):
 
     def _children(self, urls: dict[str, str], client: httpx.Client) -> list[Child]:
         environment = {**urls, "TARRY_ADMIN_KEY": None, "PYTHONUNBUFFERED": "1"}
+        # Or the C library keeps each thread's freed memory for that thread.
+        environment["MALLOC_ARENA_MAX"] = "2"
         serve = [*TARRY, "serve", "all", "--host", self.host, "--port", str(self.port)]
         if self.certificate:
             serve += [f"--tls-cert={self.certificate.chain}", f"--tls-key={self.certificate.key}"]
