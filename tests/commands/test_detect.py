@@ -53,6 +53,7 @@ def test_the_table_has_a_line_for_each_alert_in_local_time_with_ids_made_harmles
     assert "\x1b" not in run.stdout + run.stderr
 
 
+@pytest.mark.slow
 def test_with_json_the_output_is_feed_records_and_with_serve_the_data_stays_open(exports):
     with running([*TARRY, "detect", *exports, "--json", "--serve"], stderr=PIPE) as run:
         said = "".join(takewhile(lambda line: "Ctrl-C" not in line, run.stderr))

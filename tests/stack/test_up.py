@@ -43,6 +43,7 @@ def eventually_serves(api, path):
     eventually(lambda: api.get(path).status_code == 200, [httpx.TransportError])
 
 
+@pytest.mark.slow
 def test_it_starts_outlives_the_death_of_each_child_and_stops_without_a_trace(tmp_path, port):
     with tarry_up(tmp_path, port) as (up, api):
         assert api.get("/readyz").status_code == 200
