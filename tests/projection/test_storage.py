@@ -74,6 +74,7 @@ def test_late_and_repeated_rows_are_right_in_a_compressed_chunk(continuous, site
     around = (to_datetime(instant(-14 * 86_400)), to_datetime(instant(14 * 86_400)))
     chunks = "show_chunks('positions', newer_than => %s, older_than => %s)"
     assert sql(writer, f"SELECT compress_chunk(chunk) FROM {chunks} AS chunk", *around)
+    assert not sql(writer, "SELECT attname FROM pg_attribute WHERE attname ~ '^_ts_meta.*bloom'")
 
     [receipt] = site.positions(path("p", range(1, 26), 15))
     assert (receipt.accepted, receipt.duplicates, len(receipt.rejected)) == (19, 5, 1)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection
 
 from tarry.domain.times import FOREVER, Micros, to_datetime
+from tarry.store import timescale
 from tarry.store.database import array, run
 from tarry.store.trails import Ids
 
@@ -68,12 +69,9 @@ def step(
 
 def remove_visits(db: Connection, site_id: int, where: str, **values: object) -> int:
     """Their hours are marked as stale, so that metrics lose them at once."""
-    sql = f"""
-        WITH gone AS (DELETE FROM visits WHERE {where} RETURNING start),
-        marked AS (
-            INSERT INTO stale_hours
-            SELECT DISTINCT %(site)s::int, date_bin('1 hour', start, 'epoch'),
-                   pg_current_xact_id()::text::bigint
-            FROM gone ON CONFLICT (site_id, hour) DO UPDATE SET revision = excluded.revision)
-        SELECT count(*) FROM gone"""
+    marking = timescale.marking_stale(
+        "SELECT DISTINCT date_bin('1 hour', start, 'epoch') FROM gone"
+    )
+    sql = f"""WITH gone AS (DELETE FROM visits WHERE {where} RETURNING start), marked AS ({marking})
+              SELECT count(*) FROM gone"""
     return int(run(db, sql, site=site_id, **values).fetchall()[0][0])

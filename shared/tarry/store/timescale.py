@@ -3,10 +3,11 @@
 from sqlalchemy import Connection
 
 from tarry.store.database import run
+from tarry.store.vitals import setting
 
 AGGREGATE = "visit_minutes"
 
-# A compressed chunk costs about 150 kB however few its rows, which shows on a quiet site.
+# A compressed chunk costs about 180 kB however few its rows, which shows on a quiet site.
 _HYPERTABLES = [
     ("positions", "time", "14 days"),
     ("zone_events", "time", "30 days"),
@@ -39,7 +40,7 @@ def has_aggregate(db: Connection) -> bool:
 
 def adopt(db: Connection) -> None:
     """Use whatever of TimescaleDB the server offers, also for data that is already there."""
-    if _setting(db, "timescaledb.disable_load") is None:  # Its library is not preloaded.
+    if setting(db, "timescaledb.disable_load") is None:  # Its library is not preloaded.
         return
     run(db, "CREATE EXTENSION IF NOT EXISTS timescaledb")
     for table, column, chunk in _HYPERTABLES:
@@ -48,7 +49,7 @@ def adopt(db: Connection) -> None:
             f"""SELECT create_hypertable('{table}', by_range('{column}', interval '{chunk}'),
                 create_default_indexes => false, if_not_exists => true, migrate_data => true)""",
         )
-    if _setting(db, "timescaledb.license") != "timescale" or has_aggregate(db):
+    if setting(db, "timescaledb.license") != "timescale" or has_aggregate(db):
         return
     # Readers take stale hours from `visits` itself, so the watermark plays no part.
     run(
@@ -58,12 +59,24 @@ def adopt(db: Connection) -> None:
             AS {tallies(continuous=True)} WITH NO DATA""",
     )
     mark_all_stale(db)
+    # Left to choose its own indexes, it adds a Bloom filter of each track and time. That takes a
+    # byte a position and more in padding, and no search for a range of time can use it.
     run(
         db,
-        """ALTER TABLE positions SET (timescaledb.compress,
-           timescaledb.compress_segmentby = '', timescaledb.compress_orderby = 'track_id, time')""",
+        """ALTER TABLE positions SET (
+               timescaledb.compress, timescaledb.compress_segmentby = '',
+               timescaledb.compress_orderby = 'track_id, time',
+               timescaledb.compress_index = 'minmax(time)')""",
     )
     run(db, f"SELECT add_compression_policy('positions', interval '{_COMPRESS_AFTER}')")
+
+
+def marking_stale(hours: str) -> str:
+    """SQL that marks hours of `%(site)s` as changed. `hours` is SQL that selects each once."""
+    return f"""
+        INSERT INTO stale_hours
+        SELECT %(site)s::int, hour, pg_current_xact_id()::text::bigint FROM ({hours}) AS _ (hour)
+        ON CONFLICT (site_id, hour) DO UPDATE SET revision = excluded.revision"""
 
 
 def mark_all_stale(db: Connection) -> None:
@@ -74,10 +87,3 @@ def mark_all_stale(db: Connection) -> None:
            SELECT DISTINCT site_id, date_bin('1 hour', start, 'epoch'), 0
            FROM visits JOIN zones ON zones.id = zone_id ON CONFLICT DO NOTHING""",
     )
-
-
-def _setting(db: Connection, name: str) -> str | None:
-    value: str | None = run(db, "SELECT current_setting(%(name)s, true)", name=name).fetchall()[0][
-        0
-    ]
-    return value
