@@ -20,6 +20,7 @@ from tarry.domain.samples import Floats, Ints
 from tarry.domain.times import SECOND
 from tarry.domain.windows import Grid
 from tarry_training.movement.budget import window_rarity
+from tarry_training.movement.flows import FOLDS
 from tarry_training.movement.survey import Survey
 from tarry_training.movement.tracks import folds_of
 
@@ -64,7 +65,7 @@ def fit_windows(
     seconds, hour, folds = occupancy(accumulators), place(starts, grid).hour, folds_of(starts, days)
     swerve, moving = swerving(accumulators)
     if len(np.unique(folds)) < 2:
-        folds = np.arange(len(starts)) % 5
+        folds = np.arange(len(starts)) % FOLDS
     sizes = np.empty((len(starts), len(_LEAST_PART_SPREADS)))
     for fold in np.unique(folds):
         own = folds == fold

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select, update
 
 from tarry.domain.sites import Site
 from tarry.domain.times import Micros, to_datetime
+from tarry.store import catalog
 from tarry.store.database import run
 from tarry.store.tables import sites, sources
 
@@ -48,7 +49,7 @@ def drop_chunks(db: Connection) -> None:
     they cannot be stopped at once, the chunks wait for another day and their rows are deleted.
     """
     with suppress(LockNotAvailable), db.begin():
-        if not run(db, "SELECT FROM pg_extension WHERE extname = 'timescaledb'").rowcount:
+        if not catalog.has_timescale(db):
             return
         older = f"'positions', older_than => ({_NEEDED_FROM})"
         if run(db, f"SELECT show_chunks({older})").rowcount:

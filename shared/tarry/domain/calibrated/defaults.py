@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-Metric = Literal["visits", "occupation", "max_duration", "mean_duration"]
+from tarry.domain.metrics import Metric
+
 Pattern = Literal[Metric, "presence"]
 
 MIN_DAYS = 4

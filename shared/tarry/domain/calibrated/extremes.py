@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from tarry.domain.calibrated.history import Floats, Ints, overlapping
+from tarry.domain.calibrated.history import overlapping
 from tarry.domain.calibrated.profiles import Scoring, Usual
 from tarry.domain.calibrated.samples import Samples
 from tarry.domain.calibrated.tail import Peaks, Prior, Tail, fit_tail, outliers
+from tarry.domain.samples import Floats, Ints
 from tarry.domain.times import MINUTE, Span
 
 LEAST_SAMPLES = 5

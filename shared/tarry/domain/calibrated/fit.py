@@ -8,13 +8,14 @@ import numpy as np
 from tarry.domain.calibrated import presence, profiles, samples
 from tarry.domain.calibrated.defaults import MIN_DAYS, Pattern
 from tarry.domain.calibrated.extremes import IMPLAUSIBLE, LEAST_SAMPLES, Extremes, Learned
-from tarry.domain.calibrated.history import Floats, History
+from tarry.domain.calibrated.history import History
 from tarry.domain.calibrated.kinds import Kinds, tell_apart
 from tarry.domain.calibrated.model import LOG_OFFSETS, Calibrated, Profile
 from tarry.domain.calibrated.profiles import Scoring, Usual
 from tarry.domain.calibrated.samples import Samples
 from tarry.domain.calibrated.tail import Prior, Tail
 from tarry.domain.errors import Invalid
+from tarry.domain.samples import Floats
 from tarry.domain.windows import Grid
 
 # The logarithm of a log-normal stay has a tail a little lighter than exponential, and a count's

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tarry.domain.calibrated.history import Flags, Floats, History, Ints
+from tarry.domain.calibrated.history import History
 from tarry.domain.calibrated.model import HOLIDAY
 from tarry.domain.calibrated.samples import visit_counts
+from tarry.domain.samples import Flags, Floats, Ints
 from tarry.domain.windows import Grid
 
 _NAMES = ["Mondays", "Tuesdays", "Wednesdays", "Thursdays", "Fridays", "Saturdays", "Sundays"]

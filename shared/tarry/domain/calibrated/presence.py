@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tarry.domain.calibrated.history import Floats, History, overlapping
+from tarry.domain.calibrated.history import History, overlapping
 from tarry.domain.calibrated.kinds import Kinds
 from tarry.domain.calibrated.samples import Samples
+from tarry.domain.samples import Floats
 
 _STRAY_VISITS = 0.25
 """Added round the clock, since no history proves that nobody ever comes."""

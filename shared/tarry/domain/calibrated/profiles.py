@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from tarry.domain.calibrated.history import Floats
 from tarry.domain.calibrated.model import DURATION_OFFSET_S, OCCUPATION_OFFSET
 from tarry.domain.calibrated.samples import Samples
+from tarry.domain.samples import Floats
 
 _NEAR_S = 600
 _AROUND_S = 3600

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tarry.domain.calibrated.history import Flags, Floats, History, Ints, overlapping
+from tarry.domain.calibrated.history import History, overlapping
+from tarry.domain.samples import Flags, Floats, Ints
 from tarry.domain.times import SECOND, local_days
 from tarry.domain.windows import Grid
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tarry.domain.calibrated.history import Flags, Floats
+from tarry.domain.samples import Flags, Floats
 
 _SHAPES = np.linspace(-2.5, 2.5, 10)[:, None, None]
 _LOG_SCALES = np.linspace(-3.5, 3.5, 21)[None, :, None]
