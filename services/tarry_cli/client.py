@@ -10,6 +10,7 @@ import httpx
 import polars as pl
 
 from tarry.domain.errors import Invalid, NotFound, Refusal
+from tarry_cli.connection import open_http
 
 _PAUSES_S = (0.5, 1, 2, 4, 8, 16)
 
@@ -38,24 +39,14 @@ class Rows(NamedTuple):
 
 class Client:
     def __init__(self, url: str, key: str) -> None:
-        self._http = httpx.Client(
-            base_url=f"{url.rstrip('/')}/v1",
-            headers={"Authorization": f"Bearer {key}"},
-            timeout=120,
-            # A proxy named in the environment could not reach this machine's loopback.
-            trust_env=httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"),
-            verify=httpx.create_ssl_context(),  # So that SSL_CERT_FILE counts on loopback too.
-        )
+        self._http = open_http(f"{url.rstrip('/')}/v1", key, timeout_s=120)
 
     @classmethod
     def from_environment(cls) -> Self:
         url, key = os.environ.get("TARRY_URL"), os.environ.get("TARRY_ADMIN_KEY")
         if not url or not key:
             raise Invalid("Set TARRY_URL and TARRY_ADMIN_KEY. `tarry up` writes them to tarry.env.")
-        try:
-            return cls(url, key)
-        except (httpx.InvalidURL, UnicodeEncodeError) as error:
-            raise Invalid(f"TARRY_URL or TARRY_ADMIN_KEY is malformed: {error}") from None
+        return cls(url, key)
 
     def __enter__(self) -> Self:
         return self

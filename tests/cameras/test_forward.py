@@ -18,6 +18,11 @@ from tests.cameras.mosquitto import LOGIN, Mosquitto
 from tests.cameras.payloads import FLAT, FRAME, Seen, onvif_json, onvif_xml
 from tests.running import ADMIN_KEY, TARRY, answers, eventually
 
+CREDENTIALS = {
+    "TARRY_KEY": ADMIN_KEY,
+    **{f"TARRY_MQTT_{name.upper()}": value for name, value in LOGIN.items()},
+}
+
 
 @pytest.fixture(scope="module")
 def broker(tmp_path_factory):
@@ -48,12 +53,12 @@ def test_nothing_is_lost_to_outages_or_to_a_poison_message(broker, tarry, site, 
     port, log, published = free_port(), tmp_path / "forward.log", []
     environment = {
         "TARRY_URL": f"http://127.0.0.1:{port}",
-        "TARRY_KEY": ADMIN_KEY,
-        **{f"TARRY_MQTT_{name.upper()}": value for name, value in LOGIN.items()},
+        **CREDENTIALS,
     }
     command = [
         *("forward", f"mqtts://127.0.0.1:{broker.tls_port}", "--ca-file", broker.certificate),
         *("--topic", "cameras/+", "--source-level", "2", "--site", site.name, "--format", "onvif"),
+        *("--state-dir", tmp_path),
     ]
 
     def publish(camera, write=onvif_xml, poison=()):

@@ -5,8 +5,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from platformdirs import user_state_path
 
 app = typer.Typer()
+
+_STATE_DIR = user_state_path("tarry")
 
 
 @app.command()
@@ -30,6 +33,9 @@ def forward(
     cert_file: Annotated[
         Path | None, typer.Option(exists=True, help="A client certificate and its key, in PEM.")
     ] = None,
+    state_dir: Annotated[
+        Path, typer.Option(help="Keeps the messages of cameras that are not set up yet.")
+    ] = _STATE_DIR,
 ) -> None:
     """Post a broker's camera messages to Tarry, until stopped.
 
@@ -40,4 +46,4 @@ def forward(
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("tarry_cli").setLevel(logging.INFO)
     route = forwarder.Route(topic, site, format_, source, source_level)
-    forwarder.run(forwarder.broker_at(broker, ca_file, cert_file), route, client_id)
+    forwarder.run(forwarder.broker_at(broker, ca_file, cert_file), route, client_id, state_dir)

@@ -5,7 +5,9 @@ import shutil
 import httpx
 from rich.filesize import decimal
 
+from tarry.domain.errors import Invalid
 from tarry.web.problems import MEDIA_TYPE
+from tarry_cli.connection import open_http
 from tarry_cli.doctor.findings import Finding, Findings
 from tarry_cli.installation import Installation
 from tarry_training.broker import create_celery
@@ -56,15 +58,9 @@ def api(installation: Installation) -> Findings:
         yield Finding("skipped", "Set TARRY_URL to check the API.")
         return
     try:
-        # A proxy named in the environment could not reach this machine's loopback.
-        is_remote = httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1")
-        response = httpx.get(
-            f"{url.rstrip('/')}/readyz",
-            timeout=15,
-            trust_env=is_remote,
-            verify=httpx.create_ssl_context(),
-        )
-    except (httpx.TransportError, httpx.InvalidURL) as error:
+        with open_http(url, None, timeout_s=15) as http:
+            response = http.get("/readyz")
+    except (httpx.TransportError, Invalid) as error:
         remedy = (
             "Start it, or correct TARRY_URL. SSL_CERT_FILE names a private certificate authority."
         )

@@ -1,4 +1,4 @@
-"""The loop: take a batch, post it, and only then acknowledge it."""
+"""The loop: take a batch, post it or keep it, and only then acknowledge it."""
 
 import os
 import re
@@ -14,6 +14,8 @@ import httpx
 
 from tarry.domain.errors import Invalid
 from tarry.domain.settings import SLUG
+from tarry_cli.connection import open_http
+from tarry_cli.forward.backlog import open_backlog
 from tarry_cli.forward.poster import Poster
 from tarry_cli.forward.subscription import Broker, Subscription
 from tarry_ingestion.cameras import FORMATS
@@ -48,7 +50,7 @@ class Route:
     @property
     def client_id(self) -> str:
         """The same at each start, so that the broker's session is found again."""
-        return f"tarry-{sha256(repr(astuple(self)).encode()).hexdigest()[:16]}"
+        return _name(*astuple(self))
 
     def source_of(self, topic: str) -> str | None:
         if self.source_level is None:
@@ -86,29 +88,29 @@ def tarry_from_environment() -> httpx.Client:
     key = os.environ.get("TARRY_KEY") or os.environ.get("TARRY_ADMIN_KEY")
     if not url.startswith(("http://", "https://")) or not key:
         raise Invalid("Set TARRY_URL, and TARRY_KEY to a key with the scope ingest.")
-    try:
-        return httpx.Client(
-            base_url=url,
-            headers={"Authorization": f"Bearer {key}"},
-            timeout=60,
-            trust_env=httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"),
-            verify=httpx.create_ssl_context(),  # So that SSL_CERT_FILE counts on loopback too.
-        )
-    except (httpx.InvalidURL, UnicodeEncodeError):
-        raise Invalid("TARRY_URL or TARRY_KEY is malformed.") from None
+    return open_http(url, key, timeout_s=60)
 
 
-def run(broker: Broker, route: Route, client_id: str | None) -> None:
+def run(broker: Broker, route: Route, client_id: str | None, state_dir: Path) -> None:
+    client_id = client_id or route.client_id
+    path = f"/v1/sites/{route.site}/positions/{route.format}"
     with (
         tarry_from_environment() as http,
-        Subscription(broker, client_id or route.client_id, route.topics) as subscription,
+        open_backlog(state_dir / f"{_name(broker.host, client_id, path)}.sqlite") as backlog,
+        Subscription(broker, client_id, route.topics) as subscription,
     ):
-        poster = Poster(http, f"/v1/sites/{route.site}/positions/{route.format}")
+        poster = Poster(http, path)
         while True:
-            batch = subscription.batch()
+            batch = subscription.batch(backlog.pause_s)
             by_source = defaultdict(list)
             for message in batch:
                 by_source[route.source_of(message.topic)].append(message.payload)
             for source, payloads in by_source.items():
-                poster.post(payloads, source)
+                if reason := poster.post(payloads, source):
+                    backlog.keep(payloads, source, reason)
             subscription.acknowledge(batch)
+            backlog.retry(poster.post)
+
+
+def _name(*parts: object) -> str:
+    return f"tarry-{sha256(repr(parts).encode()).hexdigest()[:16]}"

@@ -1,4 +1,4 @@
-"""Posts messages until Tarry has stored them, or has said that it never will."""
+"""Posts messages until Tarry has stored them, or has said why it will not."""
 
 import logging
 import time
@@ -13,6 +13,8 @@ _ABOUT_THE_BODY = frozenset({400, 409, 413, 415, 422})
 _FAULT = 500
 _FAULTS_OF_A_MESSAGE = 3
 _LONGEST_WAIT_S = 10
+_STRICT = {"Prefer": "handling=strict"}
+"""Or the rows of a camera that is not set up would pass for bad ones, beside other cameras'."""
 
 logger = logging.getLogger(__name__)
 
@@ -21,10 +23,15 @@ class Poster:
     def __init__(self, http: httpx.Client, path: str) -> None:
         self._http, self._path = http, path
 
-    def post(self, payloads: Sequence[bytes | bytearray], source: str | None) -> None:
-        """A batch that is refused is halved until the messages at fault stand alone."""
+    def post(self, payloads: Sequence[bytes | bytearray], source: str | None) -> str | None:
+        """Return why, if some cannot be taken yet. Sending them all again later is harmless.
+
+        A batch that is refused for good is halved until the messages at fault stand alone.
+        """
         response = self._answer(b"\n".join(payloads), source)
         answer = _fields(response)
+        if response.status_code == httpx.codes.CONFLICT:
+            return str(answer["detail"])
         if "rejected" in answer:
             reasons = Counter(each["reason"] for each in answer["rejected"])
             for reason, rows in reasons.most_common(3):
@@ -33,8 +40,9 @@ class Poster:
             logger.warning("Dropped a message: %r", answer.get("detail", response.reason_phrase))
         else:
             half = len(payloads) // 2
-            self.post(payloads[:half], source)
-            self.post(payloads[half:], source)
+            first, second = self.post(payloads[:half], source), self.post(payloads[half:], source)
+            return first or second
+        return None
 
     def _answer(self, body: bytes, source: str | None) -> httpx.Response:
         """The first that is final. A wrong key or site is waited out, like an outage."""
@@ -61,9 +69,8 @@ class Poster:
         return response
 
     def _send(self, body: bytes, source: str | None) -> httpx.Response:
-        return self._http.post(
-            self._path, content=body, params={"source": source} if source else {}
-        )
+        query = {"source": source} if source else {}
+        return self._http.post(self._path, content=body, params=query, headers=_STRICT)
 
 
 def _fields(response: httpx.Response) -> dict[str, Any]:

@@ -80,12 +80,12 @@ class Subscription:
         self._client.disconnect()
         self._client.loop_stop()
 
-    def batch(self) -> list[Message]:
+    def batch(self, timeout_s: float | None = None) -> list[Message]:
         """Waits for one message, and takes those with it that came while the last were posted."""
         batch: list[Message] = []
         size = 0
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._refusal)
+            self._changed.wait_for(lambda: self._waiting or self._refusal, timeout_s)
             if self._refusal:
                 raise self._refusal
             while self._waiting and size < BATCH_BYTES:
