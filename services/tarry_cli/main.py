@@ -1,5 +1,6 @@
 """The `tarry` command."""
 
+import gc
 import os
 import sys
 
@@ -24,9 +25,13 @@ def main() -> None:
         os.environ.setdefault(variable, "1")
     # Arrow's own allocator would be a third one that holds on to freed memory.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Imports and the write path both make many objects, and hardly any cycles.
+    gc.set_threshold(50_000)
     try:
         app()
     except Refusal as refusal:
         from tarry_cli.alert_table import printable
 
         sys.exit("\n".join(map(printable, f"tarry: {refusal}".split("\n"))))
+    finally:
+        gc.freeze()  # Or Python spends a third of a short command on collecting as it exits.

@@ -41,9 +41,7 @@ def serve(service: str, host: str, port: int, certificate: Certificate | None) -
     environment = _begin(service)
     _check_schema(environment)
     app = create_app(service, environment)
-    # The write path makes many short-lived objects and hardly any cycles.
-    gc.freeze()
-    gc.set_threshold(50_000)
+    gc.freeze()  # So that no collection walks through all that was imported.
     # The thread that feeds a COPY needs only moments, and must not wait 5 ms for each.
     sys.setswitchinterval(0.0003)
     logger.info("Starting.", extra={"fields": {"host": host, "port": port}})

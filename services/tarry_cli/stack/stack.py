@@ -61,25 +61,27 @@ class Stack(Servers):
         # A proxy named in the environment could not reach this machine's loopback.
         # The probe carries no key, and goes by an address that the certificate need not name.
         with httpx.Client(base_url=self._url(host), trust_env=False, verify=False) as client:
-            self.supervisor.start(*self._children(urls, client))
+            self._start_processes(urls, client)
 
     def _url(self, host: str) -> str:
         scheme = "https" if self.certificate else "http"
         return f"{scheme}://{f'[{host}]' if ':' in host else host}:{self.port}"
 
-    def _children(self, urls: dict[str, str], client: httpx.Client) -> list[Child]:
+    def _start_processes(self, urls: dict[str, str], client: httpx.Client) -> None:
         environment = {**urls, "TARRY_ADMIN_KEY": None, "PYTHONUNBUFFERED": "1"}
         # Or the C library keeps each thread's freed memory for that thread.
         environment["MALLOC_ARENA_MAX"] = "2"
         serve = [*TARRY, "serve", "all", "--host", self.host, "--port", str(self.port)]
         if self.certificate:
             serve += [f"--tls-cert={self.certificate.chain}", f"--tls-key={self.certificate.key}"]
-        return [
+        self.supervisor.start(
             Child("api", serve, environment, is_ready=lambda: _is_ready(client)),
             Child("worker", [*TARRY, "worker"], environment),
-            # A throwaway stack trains only on the days that it is told to.
-            *([] if self.throwaway else [Child("beat", [*TARRY, "beat"], environment)]),
-        ]
+        )
+        # A throwaway stack trains only on the days that it is told to.
+        if not self.throwaway:
+            # Last, since /readyz does not wait for it, and it would slow the others' start.
+            self.supervisor.start(Child("beat", [*TARRY, "beat"], environment))
 
     def _choose_admin_key(self) -> dict[str, str]:
         """Return what to keep in the file: a key that was generated, now or before."""
