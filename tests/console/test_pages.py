@@ -176,10 +176,27 @@ def test_a_budget_is_back_tested_before_it_is_saved(tab, site):
 def test_a_site_read_from_files_shows_its_back_test(tab, site):
     site.usual().post(stay("A", 0, 30), history=True)
     site.backtest(0, 0)
-    page = tab.open(f"/sites/{site.name}/alerts")
+    page = tab.open(f"/sites/{site.name}")
+    expect(page.locator("li.alert")).to_contain_text("back-test")
+    tab.follow("All alerts")
+    expect(page.get_by_role("heading", name="Alerts", exact=True)).to_be_visible()
     page.locator("li.alert a").click()
     expect(page.locator(".track title")).to_have_text("A")
     expect(page.get_by_role("button", name="Acknowledge")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_a_test_alert_is_offered_no_silence_since_none_could_cover_it(tab, site):
+    site.zone()
+    page = tab.open(f"/alerts/{ok(site.request('POST', '/alerts/test'))['alert_id']}")
+    expect(page.get_by_role("button", name="Acknowledge")).to_be_visible()
+    expect(page.get_by_role("button", name="Silence…")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_the_reference_shows_a_cameras_own_payload(tab):
+    tab.page.goto(f"{tab.url}/docs#post_frigate")
+    expect(tab.page.locator("#post_frigate pre")).to_contain_text("frame_time")
 
 
 @pytest.mark.slow
@@ -198,8 +215,13 @@ def test_a_scene_is_trained_and_a_cluster_labelled(tab, site):
     expect(page.get_by_text("Still learning")).to_be_visible()
     tab.press("Train…")
     page.get_by_label("To", exact=True).fill(date(3))
+    for _ in ("filled", "left blank"):
+        tab.press("Leave out a day")
+    page.get_by_label("Leave out").first.fill(date(-2))
     tab.press("Train")
     expect(page.locator(".regions rect").first).to_be_visible()
+    [training] = ok(site.request("GET", "/trainings"))["items"]
+    assert training["request"]["exclude"] == [date(-2)]
 
     card = page.locator(".cluster").nth(1)
     expect(card.locator(".trail").first).to_be_attached()

@@ -3,9 +3,10 @@
 import { iso } from "../kit/clock.js";
 import { action, field, heading, select } from "../kit/controls.js";
 import { h, refill } from "../kit/dom.js";
-import { path, remember, to } from "../kit/links.js";
+import { remember, to } from "../kit/links.js";
 import { empty, load } from "../kit/states.js";
 import { plain } from "../kit/words.js";
+import { backtests, findings } from "./backtests.js";
 import { followFeed } from "./feed.js";
 import { alertRow } from "./rows.js";
 import { silencesCard } from "./silences.js";
@@ -17,13 +18,11 @@ const RAISED = "raised";
 
 export async function alertsPage(page) {
   const { api, site, query } = page;
-  const [zones, jobs, newest] = await Promise.all([
+  const [zones, tests, newest] = await Promise.all([
     api.all("/zones"),
-    api.get("/backtests", { limit: 50 }),
+    backtests(page),
     api.get("/alerts", { limit: 1 }),
   ]);
-  const tests = jobs.items.filter((job) => job.status === "succeeded" && !job.request.budget);
-  // A site that was read from files has had no live event, and all its findings are a back-test's.
   const origin = query.origin || (!newest.items.length && tests[0]?.id) || RAISED;
 
   const any = (values) => [["", "Any"], ...values.map((value) => [value, plain(value)])];
@@ -62,8 +61,7 @@ export async function alertsPage(page) {
     if (job === RAISED) {
       return api.get("/alerts", { ...asQuery(filters), limit: PAGE, after: cursors.at(-1) });
     }
-    if (!tested.has(job))
-      tested.set(job, (await page.root.get(path`/jobs/${job}`)).result.alerts.reverse());
+    if (!tested.has(job)) tested.set(job, await findings(page, job));
     const isWanted = (alert) =>
       ["zone", "severity"].every((name) => !filters[name] || alert[name] === filters[name]) &&
       (!filters.day || page.clock.day(alert.time) === filters.day);

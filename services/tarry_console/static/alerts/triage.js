@@ -40,6 +40,7 @@ export function triageButtons(page, alert, onChange) {
       action("button.primary", "Acknowledge", () => api.post("/acknowledge").then(onChange)),
     closeLabel && h("button", { onclick: askToClose }, closeLabel),
     alert.rule !== ":silence" &&
+      !alert.test &&
       h("button", { onclick: () => askToSilence(page, alert) }, "Silence…"),
   ];
 }

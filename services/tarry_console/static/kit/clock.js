@@ -3,7 +3,7 @@
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
-export const DAY = 24 * HOUR;
+const DAY = 24 * HOUR;
 
 export const iso = (instant) => new Date(instant).toISOString();
 export const addDays = (day, count) => iso(Date.parse(day) + count * DAY).slice(0, 10);

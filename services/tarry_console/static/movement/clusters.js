@@ -8,7 +8,7 @@ import { percent } from "../kit/words.js";
 import { dot, line } from "../plan/layers.js";
 
 /** Each ends in a dot, which shows the way that it went. */
-export const typicalTracks = (tracks) => (plan) =>
+const typicalTracks = (tracks) => (plan) =>
   tracks
     .filter((points) => points.length)
     .map((points) => [

@@ -22,8 +22,8 @@ function body(schemas, operation) {
   const { description = "", parameters = [], requestBody, responses } = operation;
   const contents = Object.entries(requestBody?.content ?? {});
   const answers = Object.entries(responses).filter(([status]) => status !== "default");
-  const examples = contents.flatMap(([type, { schema, example }]) =>
-    [...(example ? [example] : []), ...(schema?.examples ?? [])].map((each) => [type, each]),
+  const examples = contents.flatMap(([type, content]) =>
+    examplesOf(content).map((each) => [type, each]),
   );
   return [
     description.split("\n\n").map((paragraph) => h("p", prose(paragraph))),
@@ -42,6 +42,11 @@ function body(schemas, operation) {
       snippet(curl(operation, type, example)),
     ),
   ];
+}
+
+function examplesOf({ schema, example, examples }) {
+  if (examples) return Object.values(examples).map(({ value }) => value);
+  return [...(example ? [example] : []), ...(schema?.examples ?? [])];
 }
 
 function curl({ method, path, parameters = [], security }, type, example) {

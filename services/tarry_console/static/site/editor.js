@@ -4,7 +4,7 @@ import { ask, cardHead, field, form, select, SLUG } from "../kit/controls.js";
 import { fill, h, svg } from "../kit/dom.js";
 import { go, path, to } from "../kit/links.js";
 import { toast } from "../kit/states.js";
-import { dot, line, outline } from "../plan/layers.js";
+import { corners, dot, line, outline } from "../plan/layers.js";
 
 const SHAPES = {
   polygon: { title: "Polygon", least: 3, most: 1000, hint: "Click each corner." },
@@ -148,7 +148,7 @@ export function editor(page, plan, { zone, zones, camera }) {
   );
 }
 
-function pointsOf({ polygon, circle, line: wire }) {
-  if (circle) return [circle.center, [circle.center[0] + circle.radius, circle.center[1]]];
-  return polygon ?? (wire ? [wire.start, wire.end] : []);
+function pointsOf(zone) {
+  const { center, radius } = zone.circle ?? {};
+  return center ? [center, [center[0] + radius, center[1]]] : corners(zone);
 }

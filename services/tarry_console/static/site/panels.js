@@ -49,7 +49,7 @@ export function health(page, { state, heartbeat }) {
   return heartbeat ? badge("alive", "good") : badge("idle");
 }
 
-export function lastEvent(page, { state }) {
+function lastEvent(page, { state }) {
   if (!state.newest_event) return "No events yet";
   const seconds = Math.round(Math.max(page.now() - Date.parse(state.newest_event), 0) / 1000);
   return `Last event ${duration(seconds < 120 ? seconds : seconds - (seconds % 60))} ago`;

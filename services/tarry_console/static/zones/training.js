@@ -14,7 +14,13 @@ export const progress = (job) =>
 export function trainButton(page, newestDay, { label = "Train…", before } = {}) {
   function onclick() {
     const day = (name, value) => h("input", { type: "date", name, value, required: true });
-    const status = h("div");
+    const [excluded, status] = [h("div.fields.pairs", { hidden: true }), h("div")];
+    function addExcluded() {
+      const input = h("input", { type: "date" });
+      excluded.append(field("Leave out", input));
+      excluded.hidden = false;
+      input.focus();
+    }
     const fields = [
       h(
         "p.muted",
@@ -25,11 +31,18 @@ export function trainButton(page, newestDay, { label = "Train…", before } = {}
         field("From", day("from", addDays(newestDay, -28))),
         field("To", day("to", addDays(newestDay, -1))),
       ),
+      excluded,
+      h(
+        "div.row",
+        h("button.small", { type: "button", onclick: addExcluded }, "Leave out a day"),
+        h("small", "One that was not normal. Nightly trainings skip it too."),
+      ),
       status,
     ];
     ask("Train", fields, "Train", async (days) => {
       await before?.();
-      const { id } = await page.api.post("/trainings", days);
+      const exclude = [...excluded.querySelectorAll("input")].flatMap(({ value }) => value || []);
+      const { id } = await page.api.post("/trainings", { ...days, exclude });
       const done = page.api.result(id, (job) => status.replaceChildren(progress(job)));
       const { trained, skipped } = await done.finally(() => status.replaceChildren());
       const left = Object.entries(skipped);
