@@ -14,7 +14,7 @@ from tarry.web.access import Admin
 from tarry.web.paging import Number, Page, Paged
 from tarry.web.parameters import Between, Sites
 
-router = APIRouter()
+router = APIRouter(tags=["keys"])
 
 AnyKind = Literal[changes.Kind, changes.Deed]
 

@@ -14,7 +14,6 @@ from tarry.store import keys
 from tarry.web.access import Admin, Caller, Scope
 from tarry.web.paging import Name, Page, Paged
 from tarry.web.parameters import Sites, Time
-from tarry_admin import audit
 
 router = APIRouter(tags=["keys"])
 
@@ -93,9 +92,6 @@ def delete_key(name: KeyName, caller: Admin, sites: Sites, request: Request) -> 
     with sites.engine.begin() as db:
         keys.revoke(db, _find(db, name, caller).id, caller.name)
     request.app.state.keyring.forget()
-
-
-router.include_router(audit.router)
 
 
 def _find(db: Connection, name: str, caller: Caller) -> Row[Any]:

@@ -19,7 +19,7 @@ from tarry.web.paging import Name, Page, Paged
 from tarry.web.parameters import Sites, SlugInPath
 from tarry_admin import rasters
 
-router = APIRouter(prefix="/{site}")
+router = APIRouter(prefix="/sites/{site}", tags=["sites"])
 
 
 class Extent(Settings):

@@ -19,7 +19,6 @@ from tarry.store import sites as store
 from tarry.web.access import Admin, Reader
 from tarry.web.paging import Name, Number, Page, Paged
 from tarry.web.parameters import AsRead, Sites, SlugInPath
-from tarry_admin import pictures
 
 router = APIRouter(prefix="/sites", tags=["sites"])
 
@@ -118,9 +117,6 @@ def list_changes(site: SlugInPath, caller: Admin, sites: Sites, paging: Paged) -
         lambda row: row.id,
         lambda row: ChangeView.model_validate({**row._asdict(), "time": to_datetime(row.time)}),
     )
-
-
-router.include_router(pictures.router)
 
 
 def _show(row: Row[Any], rebuild: str | None = None) -> SiteView:

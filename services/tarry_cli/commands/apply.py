@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tarry_cli.commands.files import _check_name
+from tarry_cli.commands.files import check_name
 
 app = typer.Typer()
 
@@ -28,7 +28,7 @@ def apply(
 
     described = site_file.read(file)
     if site:
-        _check_name("--site", site)
+        check_name("--site", site)
         described = described.model_copy(update={"name": site})
     elif "name" not in described.model_fields_set:
         raise Invalid(f"{file} does not say which site it is. Give it a `name`, or use --site.")
@@ -68,7 +68,7 @@ def describe(
     from tarry_cli.client import Client
     from tarry_cli.site_setup import Setup
 
-    _check_name("SITE", site)
+    check_name("SITE", site)
     with Client.from_environment() as client:
         running = Setup.fetch(client, site, roster)
     if running is None:

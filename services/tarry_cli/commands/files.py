@@ -54,7 +54,7 @@ def import_files(
     from tarry_cli.progress import bars
     from tarry_cli.upload import upload
 
-    _check_name("--site", site)
+    check_name("--site", site)
     with Client.from_environment() as client, bars() as progress:
         site_timezone = client.call("GET", f"/sites/{site}")["timezone"]
         zones = client.items(f"/sites/{site}/zones")
@@ -111,11 +111,11 @@ def _files(
         field, reason = explain(error.errors())[0]
         raise Invalid(f"--{field.partition('.')[0]}: {reason}") from None
     if said["source"]:
-        _check_name("--source", said["source"])
+        check_name("--source", said["source"])
     return Files(paths, options.reading(site_timezone), said["source"], said["encoding"])
 
 
-def _check_name(option: str, name: str) -> None:
+def check_name(option: str, name: str) -> None:
     from tarry.domain.settings import SLUG
 
     if not re.fullmatch(SLUG, name):
