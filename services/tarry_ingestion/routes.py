@@ -26,6 +26,7 @@ from tarry_ingestion.formats import (
 )
 from tarry_ingestion.grouping import Grouper, Take
 from tarry_ingestion.posting import Posting, reply
+from tarry_ingestion.repeats import CheckedOnce
 from tarry_ingestion.specification import EVENTS_BODY, POSITIONS_BODY, ReceiptView
 
 _QUICK_BYTES = 1 << 20
@@ -43,7 +44,7 @@ class Options(Posting, ReadingOptions):
 
 
 def create_router(writer: Writer, grouper: Grouper) -> APIRouter:
-    router = APIRouter(prefix="/sites/{site}", tags=["ingestion"])
+    router = APIRouter(prefix="/sites/{site}", tags=["ingestion"], route_class=CheckedOnce)
     documented: dict[str, Any] = {"response_model": ReceiptView}
     gathering = {layout.name: together.Together(layout) for layout in (POSITIONS, EVENTS)}
 

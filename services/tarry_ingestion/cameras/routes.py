@@ -17,6 +17,7 @@ from tarry_ingestion.cameras.decoding import decode
 from tarry_ingestion.cameras.format import Format, Options
 from tarry_ingestion.grouping import Grouper
 from tarry_ingestion.posting import reply
+from tarry_ingestion.repeats import CheckedOnce
 from tarry_ingestion.specification import ReceiptView
 
 _QUICK_BYTES = 64 << 10
@@ -24,7 +25,9 @@ _QUICK_BYTES = 64 << 10
 
 
 def create_router(grouper: Grouper) -> APIRouter:
-    router = APIRouter(prefix="/sites/{site}/positions", tags=["ingestion"])
+    router = APIRouter(
+        prefix="/sites/{site}/positions", tags=["ingestion"], route_class=CheckedOnce
+    )
     for format_ in FORMATS.values():
         _add_route(router, grouper, format_)
     return router

@@ -33,7 +33,7 @@ class Joining(NamedTuple):
         return bool(self.rename_time or leg.appeared)
 
 
-_BY_NEARNESS = Joining(nearby=True)
+BY_NEARNESS = Joining(nearby=True)
 
 
 def joints(removed: Iterable[Leg], added: Iterable[Leg], how: Joining) -> list[Span]:
@@ -129,7 +129,7 @@ def chain(
     stored: Iterable[tuple[Leg, ...]],
     legs: Sequence[Leg],
     rejoin: Sequence[Span],
-    how: Joining = _BY_NEARNESS,
+    how: Joining = BY_NEARNESS,
 ) -> list[tuple[Leg, ...]]:
     """`legs` in chains, one a visit.
 

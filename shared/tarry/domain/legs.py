@@ -132,17 +132,19 @@ def splice(
     legs = folded.copy()
     for leg in stored:
         if _leads_into(leg, folded[0], first, zone.grace):
-            legs[0] = replace(legs[0], start=leg.start, class_=leg.class_, appeared=leg.appeared)
+            legs[0] = begun_as(leg, legs[0])
             if leg.last < first:
                 replaced.append(leg)
         if _carries_on(leg, folded[-1], last, zone.grace):
-            head = legs[-1]
             # Where no sample follows, only signals say how the leg ends, and the fold had them all.
             if leg.last > last or leg.next is not None:
-                legs[-1] = replace(
-                    leg, start=head.start, class_=head.class_, appeared=head.appeared
-                )
+                legs[-1] = begun_as(legs[-1], leg)
     return replaced, legs
+
+
+def begun_as(head: Leg, tail: Leg) -> Leg:
+    """The leg that has the beginning of one and the end of the other."""
+    return replace(tail, start=head.start, class_=head.class_, appeared=head.appeared)
 
 
 def _leads_into(stored: Leg, folded: Leg, first: Micros, grace: Micros) -> bool:

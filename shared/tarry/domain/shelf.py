@@ -51,7 +51,11 @@ class Shelf:
     def replace(self, visit: Visit, new: Visit | None) -> Visit | None:
         """Put `new`, or nothing, in place of whichever has the key of `visit`. Return that one."""
         start = visit.start
-        first, stop = bisect_left(self.starts, start), bisect_right(self.starts, start)
+        first = bisect_left(self.starts, start)
+        if new and first < len(self._places) and self._places[first] is visit:
+            self._places[first] = new
+            return visit
+        stop = bisect_right(self.starts, start, first)
         self._loose_from = min(self._loose_from, start)
         if start <= self._packed_until:
             # With the one after, so that no visit is put in the midst of a pack.

@@ -284,6 +284,18 @@ class Site:
                 watchers[zone.id].append(detector)
         return watchers
 
+    @cached_property
+    def looks_back(self) -> dict[int, Micros]:
+        """How far before an event each zone's rules look, by the zone's id."""
+        return {
+            zone_id: max((detector.memory for detector in watchers), default=0)
+            for zone_id, watchers in self.watchers.items()
+        }
+
+    @cached_property
+    def clock_watchers(self) -> list[Detector]:
+        return [detector for detector in self.detectors if detector.waits_for_clock]
+
     def check_cameras(self, cameras: Sequence[str]) -> None:
         """Refuse to test two cameras' pixels against one shape."""
         if self.settings.units == "px" and len(cameras) > 1:

@@ -33,7 +33,7 @@ class Timeline:
 
     def replace(self, old: Visit | None, new: Visit | None) -> None:
         """Both have the same key. An `old` that is not here is passed over."""
-        visit = new or old
+        visit = old or new
         assert visit is not None
         if old := self._shelf.replace(visit, new):
             if old.until - old.start > _SHORT:

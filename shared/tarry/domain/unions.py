@@ -18,9 +18,13 @@ class Union:
 
     def add(self, start: Micros, end: Micros) -> None:
         first, stop = bisect_left(self._ends, start), bisect_right(self._starts, end)
-        if first < stop:
-            start, end = min(start, self._starts[first]), max(end, self._ends[stop - 1])
-        self._starts[first:stop], self._ends[first:stop] = array("q", [start]), array("q", [end])
+        if first == stop:
+            self._starts.insert(first, start)
+            self._ends.insert(first, end)
+        else:
+            self._starts[first] = min(start, self._starts[first])
+            self._ends[first] = max(end, self._ends[stop - 1])
+            del self._starts[first + 1 : stop], self._ends[first + 1 : stop]
         del self._totals[first + 1 :]
 
     def remove(self, start: Micros, end: Micros) -> None:

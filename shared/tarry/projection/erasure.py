@@ -60,7 +60,8 @@ class Erasure:
     def step(self, write: Write) -> bool:
         """Whether that was the last. Alerts go first, as its visits tell which of them are its."""
         db, site = write.db, write.site
-        write.reconfigure(refit=False)  # Every process forgets what it remembers of the site.
+        write.reconfigure(refit=False)
+        write.forget()
         self._namesakes = erasures.namesakes(db, site.id, self.name)
         if self._redact_alerts(write) or self._leave_visits(write):
             return False

@@ -21,6 +21,7 @@ from tarry.domain.zones import Zone
 from tarry.projection.evidence import StoredEvidence
 from tarry.projection.memory import Memory, Recent
 from tarry.store import episodes, positions, visits
+from tarry.store.database import Statement
 
 _WORTH_A_THREAD = 500
 _APPENDERS = ThreadPoolExecutor(8, "append")
@@ -149,11 +150,11 @@ class Ledger(StoredEvidence):
             self.put(visit, self.settled(visit), live=True)
         source.due = min((due for due, _ in open_visits.values()), default=None)
 
-    def save(self) -> None:
-        if self._unsaved:
+    def save(self, *also: Statement) -> None:
+        if self._unsaved or also:
             kept = [visit for visit in self._unsaved.values() if visit]
             gone = [key for key, visit in self._unsaved.items() if not visit]
-            visits.save(self.db, self.site.id, kept, gone)
+            visits.save(self.db, self.site.id, kept, gone, *also)
             self._unsaved.clear()
 
     def timeline(self, zone: Zone, span: Span) -> Timeline:

@@ -53,21 +53,21 @@ class Recent:
 
 
 class Memory:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, sources: dict[str, Source], earlier: "Memory | None") -> None:
+        """Of an earlier one only the zones are taken over, since they alone can catch up."""
         self.site = site
         self.revision = -1
-        self.zones: dict[int, Recent] = {}
-        self.keep = {
-            zone_id: _SPARE + max((detector.memory for detector in watchers), default=0)
-            for zone_id, watchers in site.watchers.items()
-        }
+        self.keep = {zone_id: _SPARE + needed for zone_id, needed in site.looks_back.items()}
         self.longest_keep = max(self.keep.values(), default=_SPARE)
-        self.clock_watchers = [each for each in site.detectors if each.waits_for_clock]
+        self.zones: dict[int, Recent] = {}
+        if earlier:
+            self.zones = {
+                zone_id: recent
+                for zone_id, recent in earlier.zones.items()
+                if earlier.site.zones_by_id[zone_id] == site.zones_by_id.get(zone_id)
+                and earlier.keep[zone_id] >= self.keep[zone_id]
+            }
         self.active_quarters: set[int] = set()
-        self.start_afresh({})
-
-    def start_afresh(self, sources: dict[str, Source]) -> None:
-        """Forget what another writer may have changed, but for `zones`, which can catch up."""
         self.sources = sources
         self.sources_by_id = {source.id: source for source in sources.values()}
         self.tracks: dict[tuple[int, str], TrackMemory] = {}

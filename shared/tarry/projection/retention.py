@@ -95,7 +95,7 @@ def strip(write: Write, found: Sequence[Visit], before: Micros) -> None:
     if stripped:
         visits.save(write.db, write.site.id, stripped, ())
     if any(visit.open for visit in stripped):
-        write.reconfigure(refit=False)  # Or the process that ends it would store it as it was.
+        write.forget()  # Or the process that ends it would store it as it was.
 
 
 class KeptEvidence(StoredEvidence):

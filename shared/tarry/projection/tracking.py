@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from tarry.domain import joins
-from tarry.domain.legs import Track, fold, splice
+from tarry.domain.legs import Track, begun_as, fold, splice
 from tarry.domain.samples import Stretches
 from tarry.domain.signals import Signal
+from tarry.domain.timeline import Timeline
 from tarry.domain.times import FOREVER, MINUTE, Micros, Span, merge_spans
 from tarry.domain.visits import Kind, Leg, Visit, VisitKey, assemble
 from tarry.domain.zones import Zone
@@ -35,9 +36,16 @@ def project(
     site, time = write.site, stretches.samples.time
     spans = list(zip(time[stretches.firsts].tolist(), time[stretches.lasts].tolist(), strict=True))
     folded = fold(stretches, tracks, site.plan, _signals(write, tracks, spans))
+    for index, fresh_legs in folded.items():
+        if not late[index]:
+            for zone_id, legs in list(fresh_legs.items()):
+                if len(legs) == 1 and _lengthen(write, tracks[index], zone_id, legs[0], live):
+                    del fresh_legs[zone_id]
     # A stretch that is outside every area meets no stored leg, unless that is stale or a crossing.
-    everywhere = write.rebuilding or site.plan.lines
-    indexes = range(len(tracks)) if everywhere else sorted(folded)
+    indexes = [index for index, fresh_legs in folded.items() if fresh_legs]
+    if write.rebuilding or site.plan.lines:
+        indexes += (index for index, is_late in enumerate(late) if is_late)
+    indexes = sorted(set(indexes))
     stored = _stored_visits(write, [tracks[i] for i in indexes], [spans[i] for i in indexes])
     write.ledger.send_log()
 
@@ -49,7 +57,7 @@ def project(
         if track.id not in current:
             current[track.id] = _legs_by_zone(track.id, stored.get(track.id, ()), holders)
         legs, fresh_legs = current[track.id], folded.get(index, {})
-        for zone_id in legs.keys() | fresh_legs.keys():
+        for zone_id in legs.keys() | fresh_legs.keys() if late[index] else fresh_legs:
             before, zone = legs.get(zone_id, []), site.zones_by_id[zone_id]
             removed, added = splice(before, fresh_legs.get(zone_id, []), first, last, zone)
             if not removed and not added:
@@ -68,6 +76,27 @@ def project(
             edit.added.update(added)
     for (zone_id, source_id), edit in edits.items():
         _reassemble(write, site.zones_by_id[zone_id], source_id, edit, live)
+
+
+def _lengthen(write: Write, track: Track, zone_id: int, leg: Leg, live: bool) -> bool:
+    """Most legs only take a visit on from where it was last seen, and need no joining afresh."""
+    for old in write.memory.tracks_by_id[track.id].visits.values():
+        final = old.legs[-1]
+        if final.last == leg.start and old.zone_id == zone_id and final.track_id == track.id:
+            break
+    else:
+        return False
+    if track.source.signals or old.kind != "track":
+        return False
+    if write.site.settings.units == "m":
+        span = (leg.start, leg.last + joins.JOIN_TIME)
+        timeline = write.ledger.timeline(write.site.zones_by_id[zone_id], span)
+        if _has_newcomer(timeline, old.source_id, span, joins.BY_NEARNESS):
+            return False
+    legs = (*old.legs[:-1], begun_as(final, leg))
+    visit = assemble(zone_id, old.source_id, "track", legs, old.class_)
+    write.ledger.put(old, write.kept_or_settled(old, visit), live)
+    return True
 
 
 def _signals(
@@ -181,15 +210,19 @@ def _neighbours(
     for nearby in merge_spans(rejoin, gap=10 * MINUTE):
         timeline = write.ledger.timeline(zone, (nearby[0] - how.reach, nearby[1]))
         for first, last in joins.within(rejoin, nearby):
-            starts = appearing + [
-                leg.start
-                for visit in timeline.with_legs_starting(first, last)
-                if visit.source_id == source_id
-                for leg in visit.legs
-                if how.may_continue(leg)
-            ]
-            if starts and any(first <= start <= last for start in starts):
+            is_added = any(first <= start <= last for start in appearing)
+            if is_added or _has_newcomer(timeline, source_id, (first, last), how):
                 for visit in timeline.overlapping(first - how.reach, last):
                     if visit.source_id == source_id and visit.kind == "track":
                         found[visit.key] = visit
     return found
+
+
+def _has_newcomer(timeline: Timeline, source_id: int, span: Span, how: joins.Joining) -> bool:
+    """Whether a stored leg that could continue another starts in the span."""
+    for visit in timeline.with_legs_starting(*span):
+        if visit.source_id == source_id:
+            for leg in visit.legs:
+                if span[0] <= leg.start <= span[1] and how.may_continue(leg):
+                    return True
+    return False

@@ -40,6 +40,7 @@ class Write:
         """Whether stored visits may come from other settings than today's."""
         self._changed: dict[int, Source] = {}
         self._reconfigured = False
+        self.outdates_memory = False
         self._clocks_before = {source.id: source.clock for source in memory.sources.values()}
         for source in memory.sources.values():
             source.clock = source.clock_at(now)
@@ -89,7 +90,7 @@ class Write:
 
         With `rebuild`, stored visits may no longer be right: return the job that sees to them.
         """
-        self._reconfigured = True
+        self._reconfigured = self.outdates_memory = True
         job_id = None
         if rebuild and self.memory.front:
             job_id = jobs.request_rebuild(self.db, self.site.id)
@@ -97,22 +98,24 @@ class Write:
             jobs.request_once(self.db, self.site.id, "refit")
         return job_id
 
+    def forget(self) -> None:
+        """Say that visits were changed past the ledger, so that no process trusts its memory."""
+        self.ledger.reach, self.outdates_memory = -FOREVER, True
+
     def finish(self) -> None:
-        if self._reconfigured:
-            sources.save(self.db, self.site.id, self._changed.values())
-            scene_windows.restart(self.db, self.site.id, self.memory.front)
-            states.reconfigure(self.db, self.site.id)
-        else:
+        if not self._reconfigured:
             revised = list(revise_zones(self.ledger, self.events, self._pass_time()))
             if self.movements:
                 revisions, expecting = self.movements.settle()
                 revised += revisions
                 self._changed.update((source.id, source) for source in expecting)
             self.records += review(self.ledger, revised, self.now)
-            self.ledger.await_log()
-            self.ledger.save()
-            sources.save(self.db, self.site.id, self._changed.values())
-            states.advance(self.db, self.site.id, self.ledger.reach, self._wake_at())
+        clocks = sources.saving(self.site.id, self._changed.values())
+        self.ledger.save(clocks, states.advancing(self.site.id, self.ledger.reach, self._wake_at()))
+        self.ledger.await_log()
+        if self._reconfigured:
+            scene_windows.restart(self.db, self.site.id, self.memory.front)
+            states.reconfigure(self.db, self.site.id)
         feed.publish(self.db, self.site.id, self.site.name, self.records)
 
     def _pass_time(self) -> dict[str, list[Span]]:
@@ -128,7 +131,7 @@ class Write:
             if source.id not in self._changed:
                 continue
             before = self._clocks_before.get(source.id)
-            for detector in self.memory.clock_watchers:
+            for detector in self.site.clock_watchers:
                 if before and (span := detector.due(before, source, self.ledger)):
                     due[detector.name].append(span)
                 if (wake := detector.wake(source, self.ledger)) is not None:
@@ -183,9 +186,7 @@ class Writer:
             # Memory runs ahead of the commit, so it is given back only after one.
             memory, known.memory = known.memory, None
             site = self._configuration(transaction, known, state, name)
-            if memory is None or memory.site is not site:
-                memory = Memory(site)
-            _bring_up_to_date(transaction, memory, state)
+            memory = _up_to_date(transaction, memory, site, state)
             write = Write(transaction, memory, now or state.now)
             try:
                 yield write
@@ -194,7 +195,7 @@ class Writer:
                 # Also after a failure, or the rows could land in the connection's next transaction.
                 write.ledger.await_sent()
             transaction.commit()
-            memory.revision = state.revision + 1
+            memory.revision = state.revision + (not write.outdates_memory)
             memory.tidy()
             known.memory = memory
 
@@ -221,12 +222,12 @@ class Writer:
                 known.configuration = (state.config_revision, site)
 
 
-def _bring_up_to_date(db: Connection, memory: Memory, state: State) -> None:
-    missed = state.revision - memory.revision
-    if not missed:
-        return
-    memory.start_afresh(sources.load(db, state.site_id))
-    if 0 < missed <= len(state.reach):
-        Ledger(db, memory).catch_up(min(state.reach[:missed]))
-    else:
-        memory.zones.clear()
+def _up_to_date(db: Connection, memory: Memory | None, site: Site, state: State) -> Memory:
+    if memory and memory.site is site and memory.revision == state.revision:
+        return memory
+    missed = state.revision - memory.revision if memory else FOREVER
+    reach = min(state.reach[:missed], default=FOREVER) if missed <= len(state.reach) else -FOREVER
+    earlier = memory if missed >= 0 and reach > -FOREVER else None
+    memory = Memory(site, sources.load(db, site.id), earlier)
+    Ledger(db, memory).catch_up(reach)
+    return memory

@@ -6,7 +6,7 @@ write path talks to psycopg directly on the same connection, for `COPY` and for 
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import psycopg
@@ -95,6 +95,20 @@ def driver(db: Connection) -> psycopg.Connection:
 
 def run(db: Connection, sql: str, **values: object) -> psycopg.Cursor[tuple[Any, ...]]:
     return driver(db).execute(sql, values, binary=True)
+
+
+class Statement(NamedTuple):
+    sql: str
+    values: Mapping[str, object]
+
+
+def run_together(db: Connection, *statements: Statement) -> None:
+    """In one round trip. None sees what another changes, and a name has one value in them all."""
+    if statements:
+        main, *others = statements
+        parts = ", ".join(f"part_{n} AS ({each.sql})" for n, each in enumerate(others))
+        values = {name: value for each in statements for name, value in each.values.items()}
+        run(db, f"WITH {parts} {main.sql}" if others else main.sql, **values)
 
 
 def as_json(value: object) -> str:

@@ -7,23 +7,24 @@ from sqlalchemy import Connection, Row, select
 from sqlalchemy.dialects.postgresql import insert
 
 from tarry.domain.sources import Source, SourceSettings, Tracker
-from tarry.store.database import as_json, run
+from tarry.store.database import Statement, as_json
 from tarry.store.tables import sources
 
 _INSTANTS = ("oldest", "newest", "newest_arrived", "heard", "clock", "due", "recalibrated")
 _FLAGS = ("has_positions", "silent", "deleted")
 _STATE = (*_INSTANTS, *_FLAGS, "signals", "tracker")
+_SAVED = ("id", *_STATE)
 
 _SAVE = f"""
     UPDATE sources SET
         {", ".join(f"{name} = instant(new.{name})" for name in _INSTANTS)},
         {", ".join(f"{name} = new.{name}" for name in _FLAGS)},
         signals = new.signals, tracker = new.tracker
-    FROM json_to_recordset(%(rows)s::json) AS new (
+    FROM json_to_recordset(%(sources)s::json) AS new (
         id integer, signals text[], tracker jsonb,
         {", ".join(f"{name} bigint" for name in _INSTANTS)},
         {", ".join(f"{name} boolean" for name in _FLAGS)})
-    WHERE sources.id = new.id AND sources.site_id = %(site_id)s
+    WHERE sources.id = new.id AND sources.site_id = %(site)s::int
 """
 
 
@@ -38,10 +39,9 @@ def create(db: Connection, site_id: int, name: str) -> Source:
     return _source(db.execute(statement.returning(sources)).one())
 
 
-def save(db: Connection, site_id: int, changed: Collection[Source]) -> None:
-    if changed:
-        rows = [{name: getattr(source, name) for name in ("id", *_STATE)} for source in changed]
-        run(db, _SAVE, site_id=site_id, rows=as_json(rows))
+def saving(site_id: int, changed: Collection[Source]) -> Statement:
+    rows = [{name: getattr(source, name) for name in _SAVED} for source in changed]
+    return Statement(_SAVE, {"site": site_id, "sources": as_json(rows)})
 
 
 def _source(row: Row[Any]) -> Source:

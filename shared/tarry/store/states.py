@@ -1,15 +1,19 @@
 """A site's lock, and the counters by which a process knows whether its memory is current."""
 
+from datetime import timedelta
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
 from tarry.domain.errors import NotFound
 from tarry.domain.times import Micros
-from tarry.store.database import run
+from tarry.store.database import Statement, run
 from tarry.store.tables import site_states, sites
 
 _REMEMBERED_WRITES = 32
+
+_LEFT_TO_INGESTION = timedelta(milliseconds=150)
+"""A busy site's own writes meet its deadlines. Another process's would cost it its memory."""
 
 # A process that freezes while it holds a site's lock is cut off, so that the others can go on.
 _UNLESS_FROZEN = "set_config('idle_in_transaction_session_timeout', '30s', true)"
@@ -41,17 +45,12 @@ def read(db: Connection, site: str, lock: bool = False) -> State:
     return State(*row[:-1])
 
 
-def advance(db: Connection, site_id: int, reach: Micros, wake_at: Micros | None) -> None:
-    run(
-        db,
-        f"""UPDATE site_states
-            SET revision = revision + 1, wake_at = instant(%(wake_at)s::bigint),
-                reach = %(reach)s::bigint || reach[:{_REMEMBERED_WRITES - 1}]
-            WHERE site_id = %(site_id)s""",
-        site_id=site_id,
-        reach=reach,
-        wake_at=wake_at,
-    )
+def advancing(site_id: int, reach: Micros, wake_at: Micros | None) -> Statement:
+    sql = f"""UPDATE site_states
+              SET revision = revision + 1, wake_at = instant(%(wake_at)s::bigint),
+                  reach = %(reach)s::bigint || reach[:{_REMEMBERED_WRITES - 1}]
+              WHERE site_id = %(site)s::int"""
+    return Statement(sql, {"site": site_id, "reach": reach, "wake_at": wake_at})
 
 
 def reconfigure(db: Connection, site_id: int) -> None:
@@ -66,6 +65,6 @@ def reconfigure(db: Connection, site_id: int) -> None:
 
 
 def awake(db: Connection) -> list[str]:
-    """The sites with a deadline that has passed."""
+    """The sites with a deadline that has passed, and that no write has met soon after."""
     due = select(sites.c.name).join(site_states, site_states.c.site_id == sites.c.id)
-    return list(db.scalars(due.where(site_states.c.wake_at < func.now())))
+    return list(db.scalars(due.where(site_states.c.wake_at < func.now() - _LEFT_TO_INGESTION)))

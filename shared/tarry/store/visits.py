@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from tarry.domain.times import DAY, HOUR, MINUTE, Micros, Span, to_datetime
 from tarry.domain.visits import Leg, Visit, VisitKey
-from tarry.store.database import array, arrays, as_json, run
+from tarry.store.database import Statement, array, arrays, as_json, run, run_together
 from tarry.store.events import Badge
 
 _LONGEST = [MINUTE, HOUR, 3 * DAY, 200 * 365 * DAY]
@@ -163,7 +163,13 @@ def lengths(db: Connection, zone_id: int, class_: str | None, span: Span) -> lis
     return [column or [] for column in columns]
 
 
-def save(db: Connection, site_id: int, kept: Collection[Visit], gone: Collection[VisitKey]) -> None:
+def save(
+    db: Connection,
+    site_id: int,
+    kept: Collection[Visit],
+    gone: Collection[VisitKey],
+    *also: Statement,
+) -> None:
     if gone:
         run(
             db,
@@ -175,26 +181,25 @@ def save(db: Connection, site_id: int, kept: Collection[Visit], gone: Collection
             earliest=to_datetime(min(key[2] for key in gone)),
             latest=to_datetime(max(key[2] for key in gone)),
         )
-    starts = [*(visit.start for visit in kept), *(key[2] for key in gone)]
-    run(
-        db,
-        f"""WITH stale AS ({_MARK_STALE})
-            INSERT INTO visits
-            SELECT track_id, instant(start), instant(until), zone_id, source_id, scale, open, lost,
-                   kind, class_, joined, legs
-            FROM json_to_recordset(%(rows)s::json) AS _ (
-                track_id bigint, start bigint, until bigint, zone_id int, source_id int,
-                scale smallint, open bool, lost bool, kind text, class_ text, joined bigint[],
-                legs text)
-            ON CONFLICT (track_id, start, zone_id, kind) DO UPDATE
-            SET (until, source_id, scale, open, lost, class, joined, legs) = (
-                excluded.until, excluded.source_id, excluded.scale, excluded.open, excluded.lost,
-                excluded.class, excluded.joined, excluded.legs)""",
-        site=site_id,
-        hours=array({start - start % HOUR for start in starts}),
-        rows=as_json([_row(visit) for visit in kept]),
-    )
+    if hours := {v.start // HOUR for v in kept} | {key[2] // HOUR for key in gone}:
+        stored = Statement(_SAVE, {"visits": as_json([_row(visit) for visit in kept])})
+        stale = Statement(_MARK_STALE, {"site": site_id, "hours": array(h * HOUR for h in hours)})
+        also = (stored, stale, *also)
+    run_together(db, *also)
 
+
+_SAVE = """
+    INSERT INTO visits
+    SELECT track_id, instant(start), instant(until), zone_id, source_id, scale, open, lost,
+           kind, class_, joined, legs
+    FROM json_to_recordset(%(visits)s::json) AS _ (
+        track_id bigint, start bigint, until bigint, zone_id int, source_id int,
+        scale smallint, open bool, lost bool, kind text, class_ text, joined bigint[], legs text)
+    ON CONFLICT (track_id, start, zone_id, kind) DO UPDATE
+    SET (until, source_id, scale, open, lost, class, joined, legs) = (
+        excluded.until, excluded.source_id, excluded.scale, excluded.open, excluded.lost,
+        excluded.class, excluded.joined, excluded.legs)
+"""
 
 _MARK_STALE = """
     INSERT INTO stale_hours

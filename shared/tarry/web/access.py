@@ -171,7 +171,9 @@ def _with_scope(scope: Scope) -> Callable[[Request], Awaitable[Caller]]:
     return check
 
 
-Ingester = Annotated[Caller, Depends(_with_scope("ingest"))]
+ingester = _with_scope("ingest")
+
+Ingester = Annotated[Caller, Depends(ingester)]
 Reader = Annotated[Caller, Depends(_with_scope("read"))]
 Operator = Annotated[Caller, Depends(_with_scope("triage"))]
 Admin = Annotated[Caller, Depends(_with_scope("admin"))]

@@ -12,9 +12,6 @@ MAX_EVENT_OBJECTS = 600_000
 MAX_LINE_BYTES = 256 << 10
 """Of a table. Each of its columns costs memory, however empty."""
 
-_HARMLESS_BYTES = 256 << 10
-"""Events up to this size are not looked at, which is nearly all that come live."""
-
 _EVENTS_PATH = re.compile(r"/v1/sites/[^/]+/(?:positions|events)(/.)?")
 
 
@@ -29,10 +26,11 @@ def check(path: str, media_type: str, parts: list[bytes]) -> None:
         most = MAX_ROSTER_VALUES if path.endswith("/roster") else MAX_VALUES
         if sum(map(values_in, parts)) > most:
             raise HTTPException(413, f"The body has more than {most:,} values.")
-    elif sum(map(len, parts)) > _HARMLESS_BYTES:
+    elif (size := sum(map(len, parts))) > MAX_LINE_BYTES:  # Few that come live are so large.
         media_type, is_from_camera = media_type.lower(), events[1]
         if is_from_camera or "json" in media_type:
-            _check_json(parts)
+            if size > MAX_EVENT_OBJECTS:
+                _check_json(parts)
         elif media_type.startswith("text/") or "csv" in media_type:
             _check_lines(b"".join(parts))
 

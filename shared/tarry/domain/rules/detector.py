@@ -155,6 +155,13 @@ class Detector(BaseDetector, ABC):
     def timeline(self, span: Span, evidence: Evidence) -> Timeline:
         return evidence.timeline(self.zone, span).of_class(self.class_)
 
+    def changes(self, news: News) -> Sequence[Change]:
+        """With None in place of any visit that does not concern the rule."""
+        if self.class_ is None and len(self.watched) == 1:
+            return news.visits
+        seen = (Change(self.concerns(c.old), self.concerns(c.new), *c[2:]) for c in news.visits)
+        return [change for change in seen if change.old or change.new]
+
     def concerns(self, visit: Visit | None) -> Visit | None:
         """The visit, if it is in the rule's zone and of its class."""
         if visit and visit.zone_id == self.zone.id and self.class_ in (None, visit.class_):

@@ -34,7 +34,7 @@ class LongStays(PerVisit):
         return self._limits[minute]
 
     def breaks(self, visit: Visit) -> bool:
-        limit = self._limit(visit.start)
+        limit = self._limits.get(visit.start // MINUTE) or self._limit(visit.start)
         return limit is not None and visit.until - visit.start > limit[0]
 
     def deadline(self, visit: Visit) -> Micros | None:

@@ -22,7 +22,7 @@ class PerVisit(Detector):
         return [self.episode(visit, evidence, None) for visit in visits if self.breaks(visit)]
 
     def review(self, news: News, evidence: Evidence) -> Iterable[Revision]:
-        suspects = [change for change in news.visits if self._is_suspect(change)]
+        suspects = [change for change in self.changes(news) if self._is_suspect(change)]
         if not suspects:
             return
         visits = [visit for change in suspects for visit in change[:2] if isinstance(visit, Visit)]
@@ -36,7 +36,7 @@ class PerVisit(Detector):
             key = change.visit.key[1:3]
             if earlier := by_key.pop(key, None):
                 stored.append(earlier)
-            if (visit := self.concerns(change.new)) and self.breaks(visit):
+            if (visit := change.new) and self.breaks(visit):
                 if earlier or change.fresh or by_key or stored:
                     found.append(self.episode(visit, evidence, None if change.late else earlier))
                 if change.fresh:
@@ -50,7 +50,7 @@ class PerVisit(Detector):
         yield Revision(stored, found, lambda episode: (episode.subject[0], episode.start) in fresh)
 
     def _is_suspect(self, change: Change) -> bool:
-        old, new = self.concerns(change.old), self.concerns(change.new)
+        old, new, _, _ = change
         if new and self.breaks(new):
             return True
         return old is not None and (new is None or new.until < old.until or self.breaks(old))

@@ -32,11 +32,13 @@ class Runs(Detector):
 
     def review(self, news: News, evidence: Evidence) -> Iterable[Revision]:
         spans, fresh = list(news.due), []
-        for change in news.visits:
-            if span := self.touched(self.concerns(change.old), self.concerns(change.new)):
+        for old, new, is_fresh, _ in self.changes(news):
+            if span := self.touched(old, new):
                 spans.append(span)
-                if change.fresh:
+                if is_fresh:
                     fresh.append(span)
+        if not spans:
+            return
         for span in news.due:
             if any(v.legs[-1].live for v in self.timeline(span, evidence).starting(*span)):
                 fresh.append(span)
