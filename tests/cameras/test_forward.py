@@ -15,7 +15,7 @@ from tarry_cli.forward.poster import Poster
 from tarry_cli.forward.subscription import Broker, Subscription
 from tests.api import SQUARE
 from tests.cameras.mosquitto import LOGIN, Mosquitto
-from tests.cameras.payloads import FLAT, FRAME, Seen, onvif_json, onvif_xml
+from tests.cameras.payloads import FLAT, FRAME, Seen, deepstream_minimal, onvif_json, onvif_xml
 from tests.running import ADMIN_KEY, TARRY, answers, eventually
 
 CREDENTIALS = {
@@ -92,6 +92,29 @@ def test_nothing_is_lost_to_outages_or_to_a_poison_message(broker, tarry, site, 
         eventually(lambda: answers(environment["TARRY_URL"]))
         all_arrive()
         logged("DTD")
+
+
+@pytest.mark.slow
+def test_a_camera_that_is_calibrated_late_loses_nothing(broker, tarry, site, tmp_path):
+    site.zone(polygon=SQUARE)
+    site.source("east", calibration=FLAT, frame_size=FRAME)
+    log, environment = tmp_path / "forward.log", {"TARRY_URL": tarry.url, **CREDENTIALS}
+    command = [
+        *("forward", f"mqtt://127.0.0.1:{broker.port}", "--topic", "late", "--site", site.name),
+        *("--format", "deepstream", "--state-dir", tmp_path),
+    ]
+    messages = [
+        deepstream_minimal(Seen(str(n), 0), camera)
+        for n in range(20)
+        for camera in ("east", "west")
+    ]
+    with running(log, environment, *command):
+        eventually(lambda: "Subscribed" in log.read_text())
+        broker.publish("late", messages)
+        eventually(lambda: len(site.visits()) == 20 and "west needs one" in log.read_text())
+    site.source("west", calibration=FLAT, frame_size=FRAME)
+    with running(log, environment, *command):
+        eventually(lambda: len(site.visits()) == 40)
 
 
 def subscribed(broker, name, caplog):

@@ -128,6 +128,13 @@ def test_each_named_camera_is_a_source_and_one_that_is_not_set_up_fails_alone(ha
     assert sorted(visit["source"] for visit in hall.visits()) == ["Back-door", "hall"]
 
 
+def test_a_strict_sender_hears_of_each_camera_that_is_not_set_up(hall):
+    messages = [deepstream_minimal(Seen("1", 0), camera) for camera in ("new", "hall", "newer")]
+    answer = send(hall, "deepstream", *messages, headers={"Prefer": "handling=strict"})
+    assert refused(answer, 409).count("needs one") == 2
+    assert [visit["source"] for visit in hall.visits()] == ["hall"]
+
+
 def test_two_cameras_never_share_a_source(hall):
     one, other = (deepstream_minimal(Seen("1", 0), camera) for camera in ("one", "other"))
     assert "several cameras" in refused(send(hall, "deepstream", one, other, source="hall"), 422)

@@ -57,7 +57,15 @@ def _add_route(router: APIRouter, grouper: Grouper, format_: Format) -> None:
             ),
             return_exceptions=True,
         )
+        if "handling=strict" in request.headers.get("prefer", ""):
+            _refuse_conflicts(answers)
         return reply(_together(decoded.deliveries, answers), decoded.rejected)
+
+
+def _refuse_conflicts(answers: list[Receipt | BaseException]) -> None:
+    """For a sender that will post the body again, once its cameras are set up."""
+    if reasons := sorted(str(answer) for answer in answers if isinstance(answer, Conflict)):
+        raise Conflict(" ".join(reasons[:5]))
 
 
 def _together(deliveries: list[Delivery], answers: list[Receipt | BaseException]) -> Receipt:
