@@ -101,14 +101,9 @@ def train(
             fitted.append(model)
             skipped = {**skipped, **left_out}
     with job.writing() as write:
-        trained = {
-            each.rule: {
-                "model": models.add(write.db, write.site, each, f"job {job.id}"),
-                "days": len(each.days),
-            }
-            for each in fitted
-            if each.rule in write.site.rules
-        }
+        fitted = [each for each in fitted if each.rule in write.site.rules]
+        versions = models.add(write.db, write.site, fitted, f"job {job.id}")
+        trained = {f.rule: {"model": versions[f.rule], "days": len(f.days)} for f in fitted}
         if trained:
             # The configuration may have moved on while these were fitted.
             write.reconfigure(refit=write.site is not site)

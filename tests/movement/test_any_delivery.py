@@ -65,7 +65,7 @@ class Hall(OfflineSite):
             ids = ids if site.settings.units == "px" else {WHOLE_SITE: None}
             body = Scenes({id_: Scene(id_, name, model()) for id_, name in ids.items()})
             fitted = ("moves", site.learns_as(rule), site.basis(rule), [date(2026, 1, 5)], body)
-            models.add(write.db, site, models.Fitted(*fitted), "test")
+            models.add(write.db, site, [models.Fitted(*fitted)], "test")
             write.reconfigure(refit=False)
 
     def post(self, rows, writer=None, history=False):

@@ -1,10 +1,12 @@
 """The log of who changed what, and what each version said. Nothing in it refers to a site's row."""
 
+from collections.abc import Mapping
 from contextvars import ContextVar
 from typing import Any, Literal, get_args
 
-from sqlalchemy import Connection, Row, func, insert, select
+from sqlalchemy import Connection, Row, select
 
+from tarry.store.database import as_json, run
 from tarry.store.tables import changes
 
 Kind = Literal[
@@ -26,18 +28,23 @@ def record(
     db: Connection, site: str, kind: Kind | Deed, name: str, settings: object, actor: str
 ) -> int:
     """Return the new version. Versions go on counting after a deletion, so none is used twice."""
+    return record_all(db, site, kind, {name: settings}, actor)[name]
+
+
+def record_all(
+    db: Connection, site: str, kind: Kind | Deed, settings: Mapping[str, object], actor: str
+) -> dict[str, int]:
+    """Both the settings and the new versions are by name."""
     is_recorded.set(True)
-    same = (changes.c.site == site) & (changes.c.kind == kind) & (changes.c.name == name)
-    version = select(func.coalesce(func.max(changes.c.version), 0) + 1).where(same)
-    statement = insert(changes).values(
-        site=site,
-        kind=kind,
-        name=name,
-        version=version.scalar_subquery(),
-        settings=settings,
-        actor=actor,
-    )
-    return int(db.execute(statement.returning(changes.c.version)).scalar_one())
+    sql = """
+        INSERT INTO changes (site, kind, name, version, settings, actor)
+        SELECT %(site)s, %(kind)s, key,
+               (SELECT coalesce(max(version), 0) + 1 FROM changes
+                WHERE site = %(site)s AND kind = %(kind)s AND name = key),
+               nullif(value::jsonb, 'null'), %(actor)s
+        FROM json_each(%(settings)s::json) RETURNING name, version"""
+    added = run(db, sql, site=site, kind=kind, settings=as_json(settings), actor=actor)
+    return dict(added.fetchall())
 
 
 def page(db: Connection, site: str, after: int, limit: int) -> list[Row[Any]]:

@@ -1,6 +1,6 @@
 """Trained models. Each training adds a version, and one version of a rule is active."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from tarry.domain.rules.key_metrics import Model
 from tarry.domain.scenes import Scenes
 from tarry.domain.sites import Rule, Site, Trained
 from tarry.store import changes, scenes
+from tarry.store.database import as_json, run
 from tarry.store.tables import models
 
 KEPT_VERSIONS = 60
@@ -65,20 +66,29 @@ class Fitted(NamedTuple):
     body: Model | Scenes
 
 
-def add(db: Connection, site: Site, fitted: Fitted, actor: str) -> int:
-    """Store a model as its rule's active one, and return its version."""
-    summary = {"from": fitted.days[0], "to": fitted.days[-1], "days": len(fitted.days)}
-    version = changes.record(db, site.name, "model", fitted.rule, summary, actor)
-    _deactivate(db, site.id, fitted.rule)
-    row = {"site_id": site.id, "version": version, "active": True, **fitted._asdict()}
-    if isinstance(fitted.body, Scenes):
-        db.execute(insert(models), row | {"body": None})
-        scenes.add(db, site.id, fitted.rule, version, fitted.body)
-    else:
-        db.execute(insert(models), row)
-    outdated = models.c.version <= version - KEPT_VERSIONS
-    db.execute(delete(models).where(_of(site.id, fitted.rule), outdated))
-    return version
+def add(db: Connection, site: Site, fitted: Sequence[Fitted], actor: str) -> dict[str, int]:
+    """Store each model as its rule's active one, and return the versions by rule.
+
+    The site's events wait meanwhile, so thousands take no more statements than one.
+    """
+    if not fitted:
+        return {}
+    spans = {f.rule: {"from": f.days[0], "to": f.days[-1], "days": len(f.days)} for f in fitted}
+    added = changes.record_all(db, site.name, "model", spans, actor)
+    _deactivate(db, site.id, added)
+    rows = [
+        {**each._asdict(), "version": added[each.rule]}
+        | ({"body": None} if isinstance(each.body, Scenes) else {})
+        for each in fitted
+    ]
+    db.execute(insert(models).values(site_id=site.id, active=True), rows)
+    for each in fitted:
+        if isinstance(each.body, Scenes):
+            scenes.add(db, site.id, each.rule, added[each.rule], each.body)
+    sql = """DELETE FROM models USING json_each_text(%(added)s::json)
+             WHERE site_id = %(site)s AND rule = key AND version <= value::int - %(kept)s"""
+    run(db, sql, site=site.id, added=as_json(added), kept=KEPT_VERSIONS)
+    return added
 
 
 def pin(db: Connection, site: Site, rule: Rule, version: int, learns_as: str, actor: str) -> None:
@@ -88,7 +98,7 @@ def pin(db: Connection, site: Site, rule: Rule, version: int, learns_as: str, ac
         raise NotFound(f"Rule {rule.name} has no model {version}.")
     if found.learned_as != learns_as:
         raise Conflict(f"Model {version} measured something else than the rule does now.")
-    _deactivate(db, site.id, rule.name)
+    _deactivate(db, site.id, [rule.name])
     chosen = update(models).where(_of(site.id, rule.name), models.c.version == version)
     db.execute(chosen.values(active=True, pinned=True, basis=site.basis(rule)))
     changes.record(db, site.name, "rollback", rule.name, {"model": version}, actor)
@@ -103,9 +113,9 @@ def forget(db: Connection, site_id: int, rule: str) -> None:
     db.execute(delete(models).where(_of(site_id, rule)))
 
 
-def _deactivate(db: Connection, site_id: int, rule: str) -> None:
-    current = update(models).where(_of(site_id, rule), models.c.active)
-    db.execute(current.values(active=False, pinned=False))
+def _deactivate(db: Connection, site_id: int, rules: Collection[str]) -> None:
+    current = update(models).where(models.c.site_id == site_id, models.c.active)
+    db.execute(current.where(models.c.rule.in_(rules)).values(active=False, pinned=False))
 
 
 def _of(site_id: int, rule: str) -> ColumnElement[bool]:

@@ -16,8 +16,9 @@ CREATE TABLE alerts (
 CREATE INDEX ON alerts (site_id, time, id);
 -- The same under each filter.
 CREATE INDEX ON alerts (site_id, zone, time, id);
-CREATE INDEX ON alerts (site_id, status, time, id);
 CREATE INDEX ON alerts (site_id, severity, time, id);
+-- This one also counts the open ones for each scrape, without reading them.
+CREATE INDEX ON alerts (site_id, status, time, id) INCLUDE (severity);
 
 -- Each rule that an alert has tripped. An index on an array would not give them in order of time.
 CREATE TABLE alert_rules (
