@@ -14,6 +14,7 @@ from tarry.web.access import Reader
 from tarry.web.parameters import Sites, SlugInPath
 from tarry_metrics.viewing import At, OnDay, OneSource, Viewing
 
+EXACT_BELOW = 100_000
 POSITIONS_A_QUARTER = 4000
 
 router = APIRouter(prefix="/sites/{site}", tags=["metrics"])
@@ -49,7 +50,7 @@ def read_occupancy(site: SlugInPath, caller: Reader, sites: Sites, at: At) -> Oc
 def read_heat_map(
     site: SlugInPath, caller: Reader, sites: Sites, day: OnDay = None, source: OneSource = None
 ) -> HeatMapView:
-    """Where one day's positions fall, from up to 4,000 of each quarter of an hour.
+    """Where one day's positions fall. On a busy day, up to 4,000 stand for each 15 minutes.
 
     A site in pixels with several cameras needs `source`.
     """
@@ -61,7 +62,9 @@ def read_heat_map(
         end = min(end, viewing.newest + 1)
         quarters = [(first, min(first + QUARTER, end)) for first in range(start, end, QUARTER)]
         cameras = viewing.scene(source)
-        samples = sightings.sample(db, cameras, quarters, POSITIONS_A_QUARTER)
+        samples = sightings.every_place(db, cameras, (start, end), EXACT_BELOW)
+        if samples is None:
+            samples = sightings.sample(db, cameras, quarters, POSITIONS_A_QUARTER)
     cell, cells = heat(samples)
     sampled = any(each.weight > 1 for each in samples)
     return HeatMapView(day=day, cell=cell, cells=cells.tolist(), sampled=sampled)

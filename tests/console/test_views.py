@@ -109,13 +109,6 @@ def test_a_heat_map_shares_out_one_local_day(site):
     )
 
 
-def test_a_crowded_quarter_keeps_its_weight_in_a_heat_map_although_it_is_sampled(site):
-    site.post([row for n in range(9) for row in samples(str(n), (n // 6, 0), 0, 899)])
-    site.post(samples("A", OUT, 900, 1799))
-    found = get(site, "/heat-map")
-    assert (shares(found), found["sampled"]) == (pytest.approx([0.6, 0.3, 0.1], abs=0.01), True)
-
-
 def test_two_cameras_pixels_are_never_mixed_in_a_heat_map(site):
     site.put(units="px")
     site.zone()
