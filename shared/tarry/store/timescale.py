@@ -59,14 +59,14 @@ def adopt(db: Connection) -> None:
             AS {tallies(continuous=True)} WITH NO DATA""",
     )
     mark_all_stale(db)
-    # Left to choose its own indexes, it adds a Bloom filter of each track and time. That takes a
+    # Left to choose indexes of its own, it adds a Bloom filter of each track and time. That takes a
     # byte a position and more in padding, and no search for a range of time can use it.
     run(
         db,
         """ALTER TABLE positions SET (
                timescaledb.compress, timescaledb.compress_segmentby = '',
                timescaledb.compress_orderby = 'track_id, time',
-               timescaledb.compress_index = 'minmax(time)')""",
+               timescaledb.compress_index = '')""",
     )
     run(db, f"SELECT add_compression_policy('positions', interval '{_COMPRESS_AFTER}')")
 
