@@ -11,11 +11,10 @@ from tarry.domain.errors import Conflict, Invalid, NotFound
 from tarry.domain.limits import MAX_READERS, MAX_ROSTER, MAX_RULES, MAX_SOURCES, MAX_ZONES
 from tarry.domain.readers import ReaderSettings
 from tarry.domain.rules import RuleSettings
-from tarry.domain.settings import ByKind, Settings
+from tarry.domain.settings import READ_ONLY, ByKind, Settings
 from tarry.domain.sites import Site, SiteSettings
 from tarry.domain.sources import SourceSettings
 from tarry.domain.zones import Zone, ZoneSettings
-from tarry.web.parameters import READ_ONLY
 from tarry.web.swelling import MAX_VALUES, values_in
 from tarry_cli.client import Client
 

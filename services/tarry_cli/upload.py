@@ -10,8 +10,8 @@ import polars as pl
 from rich.progress import Progress
 
 from tarry.domain.errors import Invalid, Refusal
+from tarry.domain.limits import MAX_BODY_BYTES
 from tarry.domain.times import FOREVER, Micros
-from tarry.web.gate import MAX_BODY_BYTES
 from tarry_cli.alert_table import printable
 from tarry_cli.client import Client, Rows
 from tarry_ingestion.formats import POSITIONS, Reading, read_file

@@ -12,8 +12,8 @@ import pytest
 import yaml
 
 from chaos.ports import free_port
+from tarry.domain.limits import MAX_BODY_BYTES
 from tarry.environment import Environment
-from tarry.web.gate import MAX_BODY_BYTES
 from tarry_cli import processes
 from tarry_cli.stack import Supervisor
 from tarry_console.service import pages

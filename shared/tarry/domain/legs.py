@@ -135,10 +135,10 @@ def splice(
             legs[0] = begun_as(leg, legs[0])
             if leg.last < first:
                 replaced.append(leg)
-        if _carries_on(leg, folded[-1], last, zone.grace):
-            # Where no sample follows, only signals say how the leg ends, and the fold had them all.
-            if leg.last > last or leg.next is not None:
-                legs[-1] = begun_as(legs[-1], leg)
+        # Where no sample follows, only signals say how the leg ends, and the fold had them all.
+        is_followed = leg.last > last or leg.next is not None
+        if is_followed and _carries_on(leg, folded[-1], last, zone.grace):
+            legs[-1] = begun_as(legs[-1], leg)
     return replaced, legs
 
 

@@ -1,4 +1,6 @@
-"""The most that one site can have."""
+"""The most that one site can have, and one request."""
+
+MAX_BODY_BYTES = 16 << 20
 
 MAX_ZONES = 1000
 MAX_RULES = 5000

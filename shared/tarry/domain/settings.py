@@ -19,6 +19,9 @@ Label = Annotated[str, Field(min_length=1, max_length=128, pattern=_NO_NUL)]
 """A track id or a class: the user's own text. PostgreSQL cannot store a NUL."""
 Comment = Annotated[str, Field(max_length=2000, pattern=_NO_NUL)]
 
+READ_ONLY = frozenset({"name", "version", "state", "rebuild"})
+"""Shown beside settings, and ignored when they are sent back."""
+
 
 class Settings(BaseModel):
     """A misspelt field is refused: ignoring it would quietly leave a default in force."""

@@ -70,6 +70,8 @@ class Memory:
         self.active_quarters: set[int] = set()
         self.sources = sources
         self.sources_by_id = {source.id: source for source in sources.values()}
+        self.front = max((source.newest or 0 for source in sources.values()), default=0)
+        """The time of the site's newest event."""
         self.tracks: dict[tuple[int, str], TrackMemory] = {}
         self.tracks_by_id: dict[int, TrackMemory] = {}
         self.open: dict[int, dict[VisitKey, tuple[Micros, Visit]]] = {}
@@ -81,11 +83,6 @@ class Memory:
         self.tallies: dict[Key, Tally] | None = None
         """Those of all the movement windows that are waiting to close."""
         self._tidy_at = _FEW_TRACKS
-
-    @property
-    def front(self) -> Micros:
-        """The time of the site's newest event."""
-        return max((source.newest or 0 for source in self.sources.values()), default=0)
 
     def tidy(self) -> None:
         """Let go of the past."""

@@ -38,8 +38,8 @@ def project(
     folded = fold(stretches, tracks, site.plan, _signals(write, tracks, spans))
     for index, fresh_legs in folded.items():
         if not late[index]:
-            for zone_id, legs in list(fresh_legs.items()):
-                if len(legs) == 1 and _lengthen(write, tracks[index], zone_id, legs[0], live):
+            for zone_id, (leg, *more) in list(fresh_legs.items()):
+                if not more and _lengthen(write, tracks[index], zone_id, leg, live):
                     del fresh_legs[zone_id]
     # A stretch that is outside every area meets no stored leg, unless that is stale or a crossing.
     indexes = [index for index, fresh_legs in folded.items() if fresh_legs]

@@ -72,6 +72,7 @@ class Write:
         """Note the times of events that a source has added to the log."""
         oldest, newest = int(times.min()), int(times.max())
         source.take(oldest, newest, self.now)
+        self.memory.front = max(self.memory.front, newest)
         quarters = {oldest // QUARTER, newest // QUARTER}
         if max(quarters) - min(quarters) > 1:
             quarters = set(np.unique(times // QUARTER).tolist())
@@ -118,10 +119,17 @@ class Write:
             states.reconfigure(self.db, self.site.id)
         feed.publish(self.db, self.site.id, self.site.name, self.records)
 
+    def _with_deadlines(self) -> list[Source]:
+        return [
+            source
+            for source in self.memory.sources.values()
+            if source.due is not None or source.settings.heartbeat or source.id in self._changed
+        ]
+
     def _pass_time(self) -> dict[str, list[Span]]:
         """Apply each source's clock. Return, by rule, the times that can now be judged."""
         due = defaultdict(list)
-        for source in self.memory.sources.values():
+        for source in self._with_deadlines():
             if (silent_from := source.silent_from) and silent_from < self.now:
                 self.records += heartbeats.miss(self.db, self.site.id, source, self.now)
                 self._changed[source.id] = source
@@ -140,7 +148,7 @@ class Write:
 
     def _wake_at(self) -> Micros | None:
         wake_at = FOREVER
-        for source in self.memory.sources.values():
+        for source in self._with_deadlines():
             if source.due is not None and source.newest is not None:
                 wake_at = min(wake_at, source.shows(source.due))
             wake_at = min(wake_at, source.silent_from or FOREVER)

@@ -7,13 +7,13 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from tarry.domain.limits import MAX_BODY_BYTES
 from tarry.store.database import UNAVAILABLE
 from tarry.web import swelling
 from tarry.web.access import Keyring, refuse_forgery
 from tarry.web.encodings import Unpacker, is_gzipped, without_encoding
 from tarry.web.problems import RETRY_SOON, answer
 
-MAX_BODY_BYTES = 16 << 20
 MAX_BYTES_IN_FLIGHT = 48 << 20
 MAX_PAUSE_S = 30.0
 """Within a body. A camera that lost power mid-request would otherwise hold its room for ever."""

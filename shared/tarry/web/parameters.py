@@ -8,14 +8,13 @@ from fastapi import Depends, Path, Query, Request
 from pydantic import AwareDatetime, BeforeValidator, Field
 
 from tarry.domain.errors import Invalid
-from tarry.domain.settings import SLUG, Label
+from tarry.domain.settings import READ_ONLY, SLUG, Label
 from tarry.domain.times import FOREVER, Span, from_datetime
 from tarry.projection.writer import Writer
 
 _RULE_NAME = f"^({SLUG})?(:[a-z-]+)?$"
 _LATEST = datetime(8000, 1, 1, tzinfo=UTC)
 _ZONE = re.compile(r"([Zz]|[+-]\d\d:?\d\d)$")
-READ_ONLY = frozenset({"name", "version", "state", "rebuild"})
 
 SlugInPath = Annotated[str, Path(pattern=f"^{SLUG}$")]
 RuleName = Annotated[str, Field(pattern=_RULE_NAME, min_length=1)]
