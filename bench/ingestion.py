@@ -75,6 +75,7 @@ class Ingestion:
         )
         yield compared("20 positions a request, 100 connections", ours, max(theirs), "conventional")
 
+        self.bench.await_timeouts()
         single = self._single()
         ours, best = side_by_side(
             lambda: self.tarry(self._single()).median_ms,

@@ -15,8 +15,9 @@ from bench.ingestion import BATCH, Connections, Ingestion, Row
 from bench.load import Connection
 from bench.scene import Request
 
-_SECONDS = 15
-_PROBES_A_SECOND = 40
+_SECONDS = 50
+_PROBES_A_SECOND = 11
+"""Few enough to add little to the load, and out of step with the cameras."""
 _GATE_MS = 120
 """The p99 that NVIDIA's VSS analytics holds its zone events to."""
 

@@ -56,6 +56,11 @@ class Bench:
         command = [sys.executable, "-m", "tarry_cli", *arguments]
         subprocess.run(command, env=os.environ | ours, check=True, capture_output=True)
 
+    def await_timeouts(self) -> None:
+        """The tracks of a stream that has ended are lost over the next half minute."""
+        while self.count("visits WHERE open"):
+            time.sleep(1)
+
     def settle(self) -> None:
         """Let the background work that a burst leaves behind be done, for both sides alike."""
         while self.timescale and self.count("stale_hours"):

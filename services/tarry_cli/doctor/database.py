@@ -81,7 +81,7 @@ def timescaledb(db: Connection) -> Findings:
 def _compression(db: Connection) -> Findings:
     jobs = vitals.compression_jobs(db)
     if not jobs:
-        remedy = "Run SELECT add_compression_policy('positions', interval '7 days')."
+        remedy = "Run SELECT add_compression_policy('positions', interval '1 day')."
         yield Finding("warning", "No job compresses old positions.", remedy)
     for job in jobs:
         if not job.scheduled:

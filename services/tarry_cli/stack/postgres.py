@@ -31,6 +31,8 @@ SETTINGS = {
     "maintenance_work_mem": "128MB",
     # Keeps checkpoints apart under heavy ingestion.
     "max_wal_size": "4GB",
+    # A commit that has to make a new WAL file takes 50 ms, so old ones are kept for reuse.
+    "min_wal_size": "1GB",
     # A query over a long history locks every chunk that it reads.
     "max_locks_per_transaction": 256,
     # Compiling takes longer than Tarry's queries run.

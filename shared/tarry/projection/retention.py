@@ -41,6 +41,7 @@ def clear(write: Write, zone: Zone) -> None:
     where = "zone_id = %(zone)s::int AND start >= %(cut)s"
     cut = to_datetime(write.site.cut)
     purging.remove_visits(write.db, write.site.id, where, zone=zone.id, cut=cut)
+    write.forget()
     trim(write, zone)
 
 
@@ -62,6 +63,7 @@ def trim(write: Write, zone: Zone) -> None:
             trimmed.append(settle(shorter, zone, 0, FOREVER))
     if trimmed:
         visits.save(write.db, write.site.id, trimmed, ())
+        write.forget()
 
 
 def reclass(write: Write, zone_id: int, after: VisitKey | None) -> VisitKey | None:

@@ -11,6 +11,7 @@ from tarry.domain.times import DAY, HOUR, MINUTE, Micros, Span, to_datetime
 from tarry.domain.visits import Leg, Visit, VisitKey
 from tarry.store.database import Statement, array, arrays, as_json, run, run_together
 from tarry.store.events import Badge
+from tarry.store.timescale import marking_stale
 
 _LONGEST = [MINUTE, HOUR, 3 * DAY, 200 * 365 * DAY]
 """How long a visit of each scale can be. Each scale costs every search one more probe."""
@@ -201,12 +202,7 @@ _SAVE = """
         excluded.class, excluded.joined, excluded.legs)
 """
 
-_MARK_STALE = """
-    INSERT INTO stale_hours
-    SELECT %(site)s::int, instant(hour), pg_current_xact_id()::text::bigint
-    FROM unnest(%(hours)s::bigint[]) AS hour
-    ON CONFLICT (site_id, hour) DO UPDATE SET revision = excluded.revision
-"""
+_MARK_STALE = marking_stale("SELECT instant(unnest(%(hours)s::bigint[]))")
 
 
 class _Row(msgspec.Struct, omit_defaults=True, gc=False):
