@@ -19,6 +19,8 @@ from tarry.store import positions
 
 BATCH = 5000
 CONNECTIONS = 4
+CAMERAS, FRAME = 100, 20
+"""For small requests, each of which is one frame."""
 ROUNDS = 3
 
 Connections = Sequence[Sequence[Request]]
@@ -35,7 +37,7 @@ class Ingestion:
     def __init__(self, bench: Bench, seed: int) -> None:
         self.bench, self._seeds, self._days = bench, count(seed * 10_000 + 1), count()
         self._conventional = [bench.conventional(workers) for workers in (1, 2)]
-        self.orderly_rate = 0.0
+        self.orderly_rate = self.small_rate = 0.0
         sites.prepare(bench.client)
         self.recount()
 
@@ -68,11 +70,12 @@ class Ingestion:
             work = f"The same, 5% of rows up to {longest_s:,} s late"
             yield compared(work, rates[0], rates[1], "orderly")
 
-        few = self._small(8)
+        few = self.small(8)
         ours, *theirs = side_by_side(
-            partial(self.rate, partial(self._small, 40)),
+            partial(self.rate, partial(self.small, 40)),
             *(partial(self._their_rate, port, few) for port in self._conventional),
         )
+        self.small_rate = ours
         yield compared("20 positions a request, 100 connections", ours, max(theirs), "conventional")
 
         self.bench.await_timeouts()
@@ -108,10 +111,10 @@ class Ingestion:
             connections.append(list(scene.requests(rows, BATCH, f"camera-{camera}")))
         return connections
 
-    def _small(self, frames: int) -> Connections:
+    def small(self, frames: int) -> Connections:
         start = self.next_start()
-        crowds = (scene.crowd(next(self._seeds), start, frames, 20) for _ in range(100))
-        return [list(scene.requests(rows, 20, f"camera-{n}")) for n, rows in enumerate(crowds)]
+        crowds = (scene.crowd(next(self._seeds), start, frames, FRAME) for _ in range(CAMERAS))
+        return [list(scene.requests(rows, FRAME, f"camera-{n}")) for n, rows in enumerate(crowds)]
 
     def _single(self) -> Connections:
         rows = scene.crowd(next(self._seeds), self.next_start(), 15, 20)

@@ -11,11 +11,11 @@ import polars as pl
 import uvloop
 
 from bench import load, scene, sites
-from bench.ingestion import BATCH, Connections, Ingestion, Row
+from bench.ingestion import BATCH, CAMERAS, FRAME, Connections, Ingestion, Row
 from bench.load import Connection
 from bench.scene import Request
 
-_SECONDS = 50
+_SECONDS = 40
 _PROBES_A_SECOND = 11
 """Few enough to add little to the load, and out of step with the cameras."""
 _GATE_MS = 120
@@ -23,8 +23,14 @@ _GATE_MS = 120
 
 
 def rows(ingestion: Ingestion) -> Iterator[Row]:
+    rate = ingestion.small_rate / 2
+    yield _row(ingestion, ingestion.small(int(rate * _SECONDS / (CAMERAS * FRAME))), rate)
+    ingestion.bench.await_timeouts()
     rate = ingestion.orderly_rate / 2
-    crowd = ingestion.large(int(rate * _SECONDS / BATCH))
+    yield _row(ingestion, ingestion.large(int(rate * _SECONDS / BATCH)), rate)
+
+
+def _row(ingestion: Ingestion, crowd: Connections, rate: float) -> Row:
     count = _SECONDS * _PROBES_A_SECOND
     # The intruders keep pace with the crowd's own times.
     first, last = (json.loads(crowd[0][end].body)[end]["time"] for end in (0, -1))
@@ -39,9 +45,10 @@ def rows(ingestion: Ingestion) -> Iterator[Row]:
     delays = uvloop.run(asyncio.wait_for(_measure(ingestion, crowd, probes), 120))
     ingestion.recount()
     median, p99 = 1000 * np.quantile(delays, [0.5, 0.99])
-    work = f"Position to long-polling client, p99, beside {rate:,.0f} positions a second"
+    beside = f"{rate:,.0f} positions a second, {crowd[0][0].rows:,} a request"
+    work = f"Position to long-polling client, p99, beside {beside}"
     ours = f"{p99:.0f} ms (median {median:.0f})"
-    yield Row(work, ours, f"{_GATE_MS} ms, NVIDIA's published gate", f"{p99 / _GATE_MS:.2f}")
+    return Row(work, ours, f"{_GATE_MS} ms, NVIDIA's published gate", f"{p99 / _GATE_MS:.2f}")
 
 
 async def _measure(

@@ -62,7 +62,7 @@ def request_erasure(
                 raise Invalid(f"source: site {site} has no source {body.source!r}.")
             scope = write.memory.sources[body.source].id
         # The job holds only a number, so an id that just the roster knows is given one.
-        [(_, number, _)] = tracks.number(db, scope, [body.track or body.badge or ""])
+        [(_, number, _)] = tracks.number(db, [(scope, body.track or body.badge or "")])
         # A second job would find the number free, or given to somebody else.
         job_id = jobs.unfinished(db, write.site.id, "erasure", {"number": number})
         if job_id is None:

@@ -43,7 +43,7 @@ def serve(service: str, host: str, port: int, certificate: Certificate | None) -
     app = create_app(service, environment)
     gc.freeze()  # So that no collection walks through all that was imported.
     # The thread that feeds a COPY needs only moments, and must not wait 5 ms for each.
-    sys.setswitchinterval(0.0003)
+    sys.setswitchinterval(0.001)
     logger.info("Starting.", extra={"fields": {"host": host, "port": port}})
     uvicorn.run(
         app,

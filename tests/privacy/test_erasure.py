@@ -165,7 +165,7 @@ def busy(writer, who, monkeypatch):
 
 def test_an_erasure_that_dies_and_is_overtaken_by_new_rows_still_leaves_nothing(busy, writer, who):
     with busy.writing() as write:
-        [(_, number, _)] = tracks.number(write.db, write.memory.sources["camera"].id, [who])
+        [(_, number, _)] = tracks.number(write.db, [(write.memory.sources["camera"].id, who)])
         assert not erasure.Erasure(write.db, write.site, number, "test").step(write)
     busy.positions(path(who, [600, 620], 5))
 

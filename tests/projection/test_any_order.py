@@ -190,8 +190,10 @@ def test_any_delivery_gives_the_reference_s_results_and_a_back_test_s_alerts(wri
         accepted += deliver(site, batch, Writer(writer.engine) if restarted else rng.choice(copies))
         if rng.random() < 0.1:
             site.wait(rng.choice([1, 10, 200]))
-        if rng.random() < 0.02:
+        if (chance := rng.random()) < 0.02:
             metrics.refresh(writer.engine)
+        elif chance < 0.05:
+            site.configure()
     site.wait(3600)
 
     assert accepted == sum(not isinstance(row[-1], tuple) for row in positions + events)

@@ -118,6 +118,21 @@ def test_a_key_cannot_revoke_one_that_reaches_further(http, site_name, new_key):
     assert {key["source"] for key in ok(http.get("/v1/keys", headers=bound))["items"]} == {"door"}
 
 
+def test_a_url_that_one_key_has_posted_to_is_still_closed_to_others(http, room, new_key):
+    url = f"{room.path}/positions?source=door&history=true"
+    for _ in range(2):
+        ok(http.post(url, json=[]))
+        refused(http.post(f"{url}&sorce=door", json=[]), 422)
+    others = [
+        new_key("read"),
+        new_key("ingest"),
+        new_key("admin", sites=["elsewhere"]),
+        new_key("admin", source="window"),
+    ]
+    for key in others:
+        refused(http.post(url, json=[], headers=key), 403)
+
+
 def test_a_key_bound_to_a_source_posts_as_that_source_alone(http, room, new_key):
     key, rows = new_key("ingest", source="door"), [event("A", 0, "touch")]
     other = http.post(f"{room.path}/events?source=gate", json=rows, headers=key)

@@ -1,7 +1,7 @@
 """A site's whole configuration, as every write and job sees it."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cache, cached_property
@@ -306,6 +306,8 @@ class Site:
                         f"pixels and has several ({', '.join(cameras[:5])})."
                     )
 
-    def class_of(self, track: str, reported: str | None) -> str | None:
+    @cached_property
+    def class_of(self) -> Callable[[str, str | None], str | None]:
         """What the source says comes first: a camera's ids can match a badge's by chance."""
-        return reported or self.roster.get(track)
+        roster = self.roster  # Detectors that held the site would keep its models in a cycle.
+        return lambda track, reported: reported or roster.get(track)

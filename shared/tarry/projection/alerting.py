@@ -13,7 +13,7 @@ from tarry.domain.incidents import Finding, Incident, describe, group, reach
 from tarry.domain.times import merge_spans
 from tarry.domain.zones import Zone
 from tarry.projection.ledger import Ledger
-from tarry.store import alerts, episodes
+from tarry.store import alerts
 
 
 class Edit(NamedTuple):
@@ -36,10 +36,7 @@ def announce(ledger: Ledger, zone: Zone | None, edits: Sequence[Edit]) -> list[R
 
     incidents = _with_alert_ids(group(after.values()))
     changed = [e for each in incidents.values() for e in each if e != before.get(e.id)]
-    if zone:
-        ledger.put_episodes(zone, changed, gone)
-    else:
-        episodes.save(ledger.db, None, changed, gone, ledger.site.id)
+    ledger.put_episodes(zone, changed, gone)
 
     earlier = defaultdict(list)
     for episode in before.values():

@@ -79,8 +79,8 @@ def _check(
                 usable.append((zone.id, track, rest, row, receipt))
     if not usable:
         return []
-    names = dict.fromkeys(each[1] for each in usable)
-    ids = {name: id_ for name, id_, _ in tracks.number(write.db, tracks.badges(site.id), names)}
+    named = dict.fromkeys((tracks.badges(site.id), each[1]) for each in usable)
+    ids = {name: id_ for name, id_, _ in tracks.number(write.db, named)}
     return [
         (ZoneEvent(zone_id, ids[track], track, *rest), row, receipt)
         for zone_id, track, rest, row, receipt in usable

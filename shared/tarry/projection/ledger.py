@@ -35,6 +35,7 @@ class Ledger(StoredEvidence):
         """Every visit that has changed lasted until this time or later, before and after."""
         self._memory, self._front = memory, memory.front
         self._unsaved: dict[VisitKey, Visit | None] = {}
+        self._unsaved_episodes: list[tuple[int | None, Episode]] = []
         self._unsent: Samples | None = None
         self._appending: Future[None] | None = None
 
@@ -63,10 +64,12 @@ class Ledger(StoredEvidence):
     def send_log(self) -> None:
         """Have the database work on many positions while this write goes on. Reads wait for it."""
         samples, self._unsent = self._unsent, None
-        if samples and samples.size < _WORTH_A_THREAD:
-            positions.append(self.db, samples)
-        elif samples:
-            self._appending = _APPENDERS.submit(positions.append, self.db, samples)
+        if samples:
+            encoded = positions.encode(samples)
+            if samples.size < _WORTH_A_THREAD:
+                positions.append(self.db, encoded)
+            else:
+                self._appending = _APPENDERS.submit(positions.append, self.db, encoded)
 
     def await_log(self) -> None:
         self.send_log()
@@ -151,6 +154,9 @@ class Ledger(StoredEvidence):
         source.due = min((due for due, _ in open_visits.values()), default=None)
 
     def save(self, *also: Statement) -> None:
+        if self._unsaved_episodes:
+            also = (*also, episodes.saving(self.site.id, self._unsaved_episodes))
+            self._unsaved_episodes = []
         if self._unsaved or also:
             kept = [visit for visit in self._unsaved.values() if visit]
             gone = [key for key, visit in self._unsaved.items() if not visit]
@@ -178,6 +184,7 @@ class Ledger(StoredEvidence):
     def zone_episodes(self, zone: Zone, span: Span) -> list[Episode]:
         memory = self._memory
         if memory.episodes_since == FOREVER:
+            self.save()
             memory.episodes_since, memory.episodes = self._front - memory.longest_keep, {}
             recent = (memory.episodes_since, FOREVER)
             for zone_id, episode in episodes.in_zones(self.db, self.site.zones_by_id, recent):
@@ -192,9 +199,15 @@ class Ledger(StoredEvidence):
             if episode.end > span[0] and reach(episode)[0] <= span[1]
         ]
 
-    def put_episodes(self, zone: Zone, kept: Collection[Episode], gone: Collection[str]) -> None:
-        episodes.save(self.db, zone.id, kept, gone)
-        remembered = self._memory.episodes.setdefault(zone.id, {})
-        remembered.update((episode.id, episode) for episode in kept)
-        for episode_id in gone:
-            remembered.pop(episode_id, None)
+    def put_episodes(
+        self, zone: Zone | None, kept: Collection[Episode], gone: Collection[str]
+    ) -> None:
+        """Once a write for each zone, after its rules have been reviewed."""
+        if gone:
+            episodes.remove(self.db, gone)
+        self._unsaved_episodes += ((zone.id if zone else None, episode) for episode in kept)
+        if zone:
+            remembered = self._memory.episodes.setdefault(zone.id, {})
+            remembered.update((episode.id, episode) for episode in kept)
+            for episode_id in gone:
+                remembered.pop(episode_id, None)

@@ -1,6 +1,5 @@
 """Takes positions into the log and projects them. There is no Python object for a position."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -111,12 +110,14 @@ def _take(write: Write, taken: Sequence[_Taken], history: bool) -> None:
     rows = frames[0] if len(frames) == 1 else pl.concat(frames, rechunk=True)
     delivery = np.repeat(np.arange(len(frames)), [frame.height for frame in frames])
     known, track_of_row = _tracks(write, sources, delivery, rows.get_column("track"))
+    grace = write.site.plan.longest_grace
+    horizon = np.array([max(source.longest_pause, grace) for source in sources])[delivery]
     time, x, y, z = (rows.get_column(name).to_numpy() for name in ("time", "x", "y", "z"))
     track_id = np.array([each.track.id for each in known])[track_of_row]
     new = Samples(track_id, time, x, y, z, np.full(rows.height, history), rows.get_column("class"))
     movements = write.movements
     born = [each.track.id for each in known if each.newest < 0] if movements else []
-    merged, late_until = _merge(write, known, track_of_row, new)
+    merged, late_until = _merge(write, known, track_of_row, new, horizon)
     _fill_in(taken, delivery, rows, merged)
     if not len(merged.accepted):
         return
@@ -161,21 +162,16 @@ def _tracks(
         keys = [(pair // len(distinct), distinct[pair % len(distinct)]) for pair in pairs.tolist()]
 
     memory = write.memory
-    unknown = defaultdict(list)
-    for key in keys:
-        if key not in memory.tracks:
-            unknown[key[0]].append(key[1])
-    for source_id, missing in unknown.items():
-        source = memory.sources_by_id[source_id]
-        for name, track_id, is_new in tracks.number(write.db, source_id, missing):
-            track = Track(track_id, name, source)
+    if unknown := [key for key in keys if key not in memory.tracks]:
+        for name, track_id, is_new in tracks.number(write.db, unknown):
+            track = Track(track_id, name, memory.sources_by_id[tracks.scope_of(track_id)])
             known = TrackMemory(track, newest=-1, since=-FOREVER) if is_new else TrackMemory(track)
-            memory.tracks[source_id, name] = memory.tracks_by_id[track_id] = known
+            memory.tracks[track.source.id, name] = memory.tracks_by_id[track_id] = known
     return [memory.tracks[key] for key in keys], codes
 
 
 def _merge(
-    write: Write, known: Sequence[TrackMemory], track_of_row: Ints, new: Samples
+    write: Write, known: Sequence[TrackMemory], track_of_row: Ints, new: Samples, horizon: Ints
 ) -> tuple[Merged, dict[int, int]]:
     """Merge new samples with their stored neighbours. Also say until when each track's are late.
 
@@ -183,14 +179,13 @@ def _merge(
     of any other are fetched from the log.
     """
     grace = write.site.plan.longest_grace
-    horizons = [max(each.track.source.longest_pause, grace) for each in known]
     is_late = new.time <= np.array([each.newest for each in known])[track_of_row]
     carried_on = [
         index
         for index in np.flatnonzero(np.bincount(track_of_row[~is_late])).tolist()
         if known[index].last
     ]
-    lasts = zip(*(known[index].last for index in carried_on), strict=True)
+    lasts = zip(*[known[index].last for index in carried_on], strict=True)
     stored = Samples.from_lists(list(lasts) or [[]] * len(Samples._fields))
     stored_cover, cover = np.array(carried_on, np.int64), track_of_row
     questions: list[Around] = []
@@ -201,11 +196,12 @@ def _merge(
         apart = begins(track) | (np.diff(time, prepend=0) > max(_ONE_QUESTION, grace))
         firsts = np.flatnonzero(apart)
         questions = [
-            Around(known[index].track.id, first, last, horizons[index])
-            for index, first, last in zip(
-                track[firsts].tolist(),
+            Around(*asked)
+            for asked in zip(
+                new.track_id[late[firsts]].tolist(),
                 time[firsts].tolist(),
                 time[ends(firsts, len(late))].tolist(),
+                horizon[late[firsts]].tolist(),
                 strict=True,
             )
         ]
@@ -214,7 +210,6 @@ def _merge(
         stored_cover = np.concatenate([stored_cover, len(known) + answers])
         cover = cover.copy()
         cover[late] = len(known) + np.cumsum(apart) - 1
-    horizon = np.array(horizons)[track_of_row]
     merged = merge(stored, new, np.concatenate([stored_cover, cover]), horizon)
     return merged, {question.track_id: question.last for question in questions}
 

@@ -41,9 +41,9 @@ class Write:
         self._changed: dict[int, Source] = {}
         self._reconfigured = False
         self.outdates_memory = False
-        self._clocks_before = {source.id: source.clock for source in memory.sources.values()}
+        self._clocks_before: dict[int, Micros] = {}
         for source in memory.sources.values():
-            source.clock = source.clock_at(now)
+            self._clocks_before[source.id], source.clock = source.clock, source.clock_at(now)
 
     def source(self, name: str, live: bool) -> Source:
         """A source that is posting. It exists from its first use."""
@@ -111,6 +111,7 @@ class Write:
                 revised += revisions
                 self._changed.update((source.id, source) for source in expecting)
             self.records += review(self.ledger, revised, self.now)
+        self.memory.tidy()  # While the database is still busy with the log.
         clocks = sources.saving(self.site.id, self._changed.values())
         self.ledger.save(clocks, states.advancing(self.site.id, self.ledger.reach, self._wake_at()))
         self.ledger.await_log()
@@ -204,7 +205,6 @@ class Writer:
                 write.ledger.await_sent()
             transaction.commit()
             memory.revision = state.revision + (not write.outdates_memory)
-            memory.tidy()
             known.memory = memory
 
     @contextmanager

@@ -1,6 +1,6 @@
 """The episodes behind alerts that stand."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import msgspec
 from sqlalchemy import Connection, delete
@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete
 from tarry.domain.episodes import Episode
 from tarry.domain.incidents import reach
 from tarry.domain.times import Span, to_datetime
-from tarry.store.database import array, as_json, run
+from tarry.store.database import Statement, array, as_json, run
 from tarry.store.tables import episodes
 
 _DECODER = msgspec.json.Decoder(Episode)
@@ -50,31 +50,28 @@ def rewrite(db: Connection, changed: Collection[Episode]) -> None:
         run(db, sql, id=episode.id, body=as_json(episode))
 
 
-def save(
-    db: Connection,
-    zone_id: int | None,
-    kept: Collection[Episode],
-    gone: Collection[str],
-    site_id: int | None = None,
-) -> None:
-    """They belong to the zone or, if there is none, to the site."""
-    if gone:
-        db.execute(delete(episodes).where(episodes.c.id.in_(gone)))
-    if kept:
-        rows = [
-            {"id": e.id, "alert_id": e.alert_id, "start": reach(e)[0], "end": e.end, "body": e}
-            for e in kept
-        ]
-        run(
-            db,
-            """INSERT INTO episodes
-               SELECT id, alert_id, %(zone)s::int, %(site)s::int,
-                      instant(start), instant("end"), body
-               FROM json_to_recordset(%(rows)s::json)
-                    AS _ (id uuid, alert_id uuid, start bigint, "end" bigint, body json)
-               ON CONFLICT (id) DO UPDATE SET (alert_id, start, "end", body)
-                   = (excluded.alert_id, excluded.start, excluded."end", excluded.body)""",
-            zone=zone_id,
-            site=site_id,
-            rows=as_json(rows),
-        )
+def remove(db: Connection, ids: Collection[str]) -> None:
+    db.execute(delete(episodes).where(episodes.c.id.in_(ids)))
+
+
+def saving(site_id: int, kept: Iterable[tuple[int | None, Episode]]) -> Statement:
+    """Each belongs to the zone with that id or, if there is none, to the site."""
+    rows = [
+        {
+            "id": e.id,
+            "alert": e.alert_id,
+            "zone": zone,
+            "start": reach(e)[0],
+            "end": e.end,
+            "body": e,
+        }
+        for zone, e in kept
+    ]
+    sql = """INSERT INTO episodes
+             SELECT id, alert, zone, CASE WHEN zone IS NULL THEN %(site)s::int END,
+                    instant(start), instant("end"), body
+             FROM json_to_recordset(%(episodes)s::json)
+                  AS _ (id uuid, alert uuid, zone int, start bigint, "end" bigint, body json)
+             ON CONFLICT (id) DO UPDATE SET (alert_id, start, "end", body)
+                 = (excluded.alert_id, excluded.start, excluded."end", excluded.body)"""
+    return Statement(sql, {"site": site_id, "episodes": as_json(rows)})

@@ -57,8 +57,7 @@ def encode(samples: Samples) -> bytes:
     return encoder.write_header() + encoder.write_batch(batch) + encoder.finish()
 
 
-def append(db: Connection, samples: Samples) -> None:
-    encoded = encode(samples)
+def append(db: Connection, encoded: bytes) -> None:
     with driver(db).cursor().copy("COPY positions FROM STDIN (FORMAT binary)") as copy:
         copy.write(encoded)
 

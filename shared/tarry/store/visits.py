@@ -16,6 +16,7 @@ from tarry.store.timescale import marking_stale
 _LONGEST = [MINUTE, HOUR, 3 * DAY, 200 * 365 * DAY]
 """How long a visit of each scale can be. Each scale costs every search one more probe."""
 
+_FEW_ZONES = 4
 _COLUMNS = "zone_id, source_id, kind, class, micros(start), micros(until), open, lost, legs"
 _LEGS = msgspec.json.Decoder(tuple[Leg, ...])
 
@@ -125,15 +126,22 @@ def page(
 ) -> list[Visit]:
     """Those that start in [start, end), in order of their start."""
     zone_id, track_id, start, kind = after or (0, 0, span[0] - 1, "")
-    sql = f"""
-        SELECT {_COLUMNS} FROM unnest(%(zones)s::int[]) AS zone,
-        LATERAL (SELECT * FROM visits
-                 WHERE zone_id = zone AND start >= %(first)s AND start < %(end)s
-                   AND (%(class_)s::text IS NULL OR class = %(class_)s)
-                   AND (start, zone_id, track_id, kind)
-                       > (%(start)s, %(zone)s::int, %(track)s::bigint, %(kind)s::text)
-                 ORDER BY start, track_id, kind LIMIT %(limit)s) AS found
-        ORDER BY start, zone_id, track_id, kind LIMIT %(limit)s"""
+
+    def of_each_zone(where: str, most: str) -> str:
+        return f"""unnest(%(zones)s::int[]) AS zone, LATERAL (
+            SELECT * FROM visits
+            WHERE zone_id = zone AND start >= %(first)s AND start < %(end)s AND {where}
+              AND (%(class_)s::text IS NULL OR class = %(class_)s)
+              AND (start, zone_id, track_id, kind)
+                  > (%(start)s, %(zone)s::int, %(track)s::bigint, %(kind)s::text)
+            ORDER BY start, track_id, kind LIMIT {most}) AS found"""
+
+    # A few of each zone's show by when the page is full, so not every zone is read for a whole one.
+    full_by = f"""SELECT start FROM {of_each_zone("true", "%(few)s")}
+                  ORDER BY start OFFSET %(limit)s LIMIT 1"""
+    in_time = f"start <= coalesce(({full_by}), %(end)s)" if len(zone_ids) > _FEW_ZONES else "true"
+    sql = f"""SELECT {_COLUMNS} FROM {of_each_zone(in_time, "%(limit)s")}
+              ORDER BY start, zone_id, track_id, kind LIMIT %(limit)s"""
     return _visits(
         run(
             db,
@@ -147,6 +155,7 @@ def page(
             track=track_id,
             kind=kind,
             limit=limit,
+            few=_FEW_ZONES * limit // (len(zone_ids) + 1) + 1,
         )
     )
 

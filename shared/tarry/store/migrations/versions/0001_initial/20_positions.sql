@@ -19,7 +19,7 @@ CREATE TABLE positions (
     class text
 );
 -- The neighbours of a late position, and a rebuild's walk. Repeats are found before the insert.
-CREATE INDEX ON positions (track_id, time);
+CREATE INDEX ON positions (track_id, time) WITH (deduplicate_items = off);
 
 -- What trackers say of a track besides its positions. They are few, so they can afford a key that
 -- finds repeats, and one that erases them with their track.
