@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -76,8 +76,7 @@ async def _measure(
                     arrived.setdefault(record["track"], time.perf_counter())
 
     async with load.connected(stack.port, stack.admin_key) as reader:
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        cursor = (await reader.ask("GET", f"/v1/alerts/feed?since={now}"))["next_cursor"]
+        cursor = (await reader.ask("GET", "/v1/alerts/feed?since=now"))["next_cursor"]
         began = time.perf_counter()
         cameras = (post(each, number / len(crowd)) for number, each in enumerate(crowd))
         await asyncio.gather(poll(reader, cursor), post(probes, 0.3, probing=True), *cameras)

@@ -8,15 +8,15 @@ from tarry.projection.receipts import Delivery
 from tarry.projection.writer import Writer
 from tarry.store import sources
 
-MAX_SOURCES = 1000
+MAX_NAMED = 1000
 
 
 def split(writer: Writer, site: str, rows: pl.DataFrame, default: str) -> list[Delivery]:
     """A delivery for each source. `default` takes the rows that name none."""
     spelled = rows["source"].drop_nulls().unique(maintain_order=True)
-    if len(spelled) > MAX_SOURCES:
+    if len(spelled) > MAX_NAMED:
         raise TooLarge(
-            f"The rows name more than {MAX_SOURCES:,} sources. If that column is something else, "
+            f"The rows name more than {MAX_NAMED:,} sources. If that column is something else, "
             "leave it out with column (--column) set to source=."
         )
     known = Names(_known(writer, site))

@@ -1,8 +1,9 @@
 """`tarry forward` between a real broker and a real Tarry, either of which may be down."""
 
 import os
+import sqlite3
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import httpx
 import pytest
@@ -112,6 +113,9 @@ def test_a_camera_that_is_calibrated_late_loses_nothing(broker, tarry, site, tmp
         eventually(lambda: "Subscribed" in log.read_text())
         broker.publish("late", messages)
         eventually(lambda: len(site.visits()) == 20 and "west needs one" in log.read_text())
+    [file] = tmp_path.glob("*.sqlite")
+    with closing(sqlite3.connect(file)) as kept:
+        assert not any(b"east" in each for (each,) in kept.execute("SELECT payload FROM messages"))
     site.source("west", calibration=FLAT, frame_size=FRAME)
     with running(log, environment, *command):
         eventually(lambda: len(site.visits()) == 40)

@@ -67,7 +67,7 @@ def test_a_fault_is_logged_under_the_id_in_its_answer_without_what_postgres_quot
     assert (line["level"], line["site"], line["process"]) == ("error", site.name, "all")
     error = line["exceptions"][0]
     assert (error["type"], error["sqlstate"]) == ("psycopg.errors.CheckViolation", "23514")
-    assert any(frame.startswith("tarry.store.states:") for frame in error["frames"])
+    assert any(frame.startswith("tarry.store.visits:") for frame in error["frames"])
 
     site.request("GET", f"/tracks/{TRACK}", track=TRACK)
     site.http.get("/v1/sites", params={"key": ADMIN_KEY}, headers=bearer("mistyped-key"))

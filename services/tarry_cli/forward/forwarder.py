@@ -4,7 +4,7 @@ import os
 import re
 import ssl
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -19,6 +19,8 @@ from tarry_cli.forward.backlog import open_backlog
 from tarry_cli.forward.poster import Poster
 from tarry_cli.forward.subscription import Broker, Subscription
 from tarry_ingestion.cameras import FORMATS
+from tarry_ingestion.cameras.decoding import cameras_in
+from tarry_ingestion.cameras.format import Format
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 _FILTER = re.compile(r"((\+|[^/+#]*)/)*(\+|#|[^/+#]*)")
@@ -106,10 +108,20 @@ def run(broker: Broker, route: Route, client_id: str | None, state_dir: Path) ->
             for message in batch:
                 by_source[route.source_of(message.topic)].append(message.payload)
             for source, payloads in by_source.items():
-                if reason := poster.post(payloads, source):
-                    backlog.keep(payloads, source, reason)
+                if poster.post(payloads, source):
+                    # A kept copy of what is stored would bring a track back after its erasure.
+                    for own in _by_camera(FORMATS[route.format], payloads):
+                        if reason := poster.post(own, source):
+                            backlog.keep(own, source, reason)
             subscription.acknowledge(batch)
             backlog.retry(poster.post)
+
+
+def _by_camera(format_: Format, payloads: Iterable[bytes | bytearray]) -> Iterable[list[bytes]]:
+    groups = defaultdict(list)
+    for payload in map(bytes, payloads):
+        groups[cameras_in(format_, payload)].append(payload)
+    return groups.values()
 
 
 def _name(*parts: object) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 import polars as pl
 
-from tarry.domain.errors import Invalid, TooLarge
+from tarry.domain.errors import Invalid, Refusal, TooLarge
 from tarry.domain.rejections import Rejection
 from tarry.domain.signals import Signal
 from tarry.domain.sources import Tracker
@@ -74,6 +74,14 @@ def decode(format_: Format, body: bytes, options: Options, source: str | None) -
         else:
             deliveries.append(Delivery(name, own.drop("in_fractions")))
     return Decoded(deliveries, checked.rejected)
+
+
+def cameras_in(format_: Format, body: bytes) -> frozenset[str | None]:
+    """Those that it names. One that cannot be read names none."""
+    try:
+        return frozenset(_read(format_, body, Options()).cameras)
+    except Refusal:
+        return frozenset()
 
 
 def _read(format_: Format, body: bytes, options: Options) -> Sightings:

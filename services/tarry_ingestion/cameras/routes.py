@@ -57,9 +57,10 @@ def _add_route(router: APIRouter, grouper: Grouper, format_: Format) -> None:
             ),
             return_exceptions=True,
         )
+        receipt = _together(decoded.deliveries, answers)
         if "handling=strict" in request.headers.get("prefer", ""):
             _refuse_conflicts(answers)
-        return reply(_together(decoded.deliveries, answers), decoded.rejected)
+        return reply(receipt, decoded.rejected)
 
 
 def _refuse_conflicts(answers: list[Receipt | BaseException]) -> None:

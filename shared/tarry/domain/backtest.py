@@ -18,7 +18,7 @@ _MOVEMENT_STRADDLE = 3 * HOUR
 
 def evidence_span(site: Site, zone: Zone, span: Span) -> Span:
     """The time that a back-test of the span is likely to ask about."""
-    margin = _STRADDLE + max((detector.memory for detector in site.watchers[zone.id]), default=0)
+    margin = _STRADDLE + site.looks_back[zone.id]
     return (span[0] - margin, span[1] + margin)
 
 

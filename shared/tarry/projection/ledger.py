@@ -190,6 +190,7 @@ class Ledger(StoredEvidence):
             for zone_id, episode in episodes.in_zones(self.db, self.site.zones_by_id, recent):
                 memory.episodes.setdefault(zone_id, {})[episode.id] = episode
         if span[0] < memory.episodes_since:
+            self.save()
             return super().zone_episodes(zone, span)
         if zone.id not in memory.episodes:
             return []

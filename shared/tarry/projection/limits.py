@@ -9,12 +9,7 @@ from tarry.domain.errors import TooLarge
 from tarry.domain.limits import MAX_LIVE_TRACKS, MAX_SOURCES
 from tarry.domain.sources import Source
 from tarry.projection.memory import Memory
-from tarry.store.database import run
-
-_INSIDE = """
-    SELECT count(DISTINCT track_id) FROM visits
-    WHERE open AND kind = 'track' AND source_id = ANY(%(sources)s::int[])
-"""
+from tarry.store import visits
 
 
 def check_new_source(sources: Mapping[str, Source]) -> None:
@@ -36,7 +31,7 @@ def check_live_tracks(db: Connection, memory: Memory, source: Source, rows: pl.D
     arriving = sum((source.id, name) not in memory.tracks for name in lasting)
     if not arriving or len(memory.tracks) + arriving <= MAX_LIVE_TRACKS:
         return
-    [(inside,)] = run(db, _INSIDE, sources=list(memory.sources_by_id))
+    inside = visits.tracks_inside(db, memory.sources_by_id)
     if inside + arriving > MAX_LIVE_TRACKS:
         raise TooLarge(
             f"track: a site can have {MAX_LIVE_TRACKS:,} live tracks, and these rows would make "

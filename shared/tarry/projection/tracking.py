@@ -89,9 +89,10 @@ def _lengthen(write: Write, track: Track, zone_id: int, leg: Leg, live: bool) ->
     if track.source.signals or old.kind != "track":
         return False
     if write.site.settings.units == "m":
-        span = (leg.start, leg.last + joins.JOIN_TIME)
-        timeline = write.ledger.timeline(write.site.zones_by_id[zone_id], span)
-        if _has_newcomer(timeline, old.source_id, span, joins.BY_NEARNESS):
+        recent, span = write.memory.zones.get(zone_id), (leg.start, leg.last + joins.JOIN_TIME)
+        if recent is None or leg.start < recent.since:
+            return False
+        if _has_newcomer(recent.timeline, old.source_id, span, joins.BY_NEARNESS):
             return False
     legs = (*old.legs[:-1], begun_as(final, leg))
     visit = assemble(zone_id, old.source_id, "track", legs, old.class_)

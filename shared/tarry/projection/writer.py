@@ -102,6 +102,7 @@ class Write:
     def forget(self) -> None:
         """Say that visits were changed past the ledger, so that no process trusts its memory."""
         self.ledger.reach, self.outdates_memory = -FOREVER, True
+        self.memory.open.clear()
 
     def finish(self) -> None:
         if not self._reconfigured:

@@ -169,7 +169,6 @@ episodes = table(
     end=Instant,
     body=JSON,
 )
-feed = table("feed", id=BigInteger, site=Text, stored_at=Instant, body=JSON)
 silences = table(
     "silences",
     id=_Id,

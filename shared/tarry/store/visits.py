@@ -102,6 +102,12 @@ def still_open(db: Connection, source_id: int) -> list[Visit]:
     return _visits(run(db, sql, id=source_id))
 
 
+def tracks_inside(db: Connection, source_ids: Collection[int]) -> int:
+    sql = """SELECT count(DISTINCT track_id) FROM visits
+             WHERE open AND kind = 'track' AND source_id = ANY(%(sources)s::int[])"""
+    return int(run(db, sql, sources=array(source_ids)).fetchall()[0][0])
+
+
 def first_of(db: Connection, zone_id: int, track_id: int) -> Visit | None:
     sql = f"""SELECT {_COLUMNS} FROM visits
               WHERE track_id = %(track)s::bigint AND zone_id = %(zone)s::int

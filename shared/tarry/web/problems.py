@@ -61,9 +61,7 @@ def answer(error: Exception) -> Response:
         case _ if isinstance(error, UNAVAILABLE):
             logger.warning("The database is unavailable: %s", str(error).partition("\n")[0])
             return problem(503, "The database is unavailable. Send the request again.", RETRY_SOON)
-    # The server drops the connection after a fault, so the client must not send on it again.
-    closing = {"Connection": "close"}
-    return problem(500, "Tarry failed on this request. Its log has the cause.", closing)
+    raise error
 
 
 def _in_request(error: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -80,4 +78,3 @@ def install(app: FastAPI) -> None:
 
     for kind in (HTTPException, RequestValidationError, Refusal, ClientDisconnect, *UNAVAILABLE):
         app.add_exception_handler(kind, handle)
-    app.add_exception_handler(Exception, handle)
