@@ -38,8 +38,8 @@ def _row(ingestion: Ingestion, crowd: Connections, rate: float) -> Row:
     times = np.linspace(span[0], span[1], count).astype(np.int64)
     intruders = pl.DataFrame({"track": np.arange(count).astype(str), "time": times})
     # Far enough apart not to be taken for one person with a new id.
-    places = pl.Series(np.arange(count) % 40 * 2.0)
-    probes = list(scene.requests(intruders.with_columns(x=places, y=-15.0), 1, "vault"))
+    y, x = np.divmod(np.arange(count) % 200 * 2.0, 80)
+    probes = list(scene.requests(intruders.with_columns(x=x, y=2 * y - 19), 1, "vault"))
 
     ingestion.bench.db.execute("CHECKPOINT")
     delays = uvloop.run(asyncio.wait_for(_measure(ingestion, crowd, probes), 120))

@@ -2,7 +2,7 @@
 
 Whether two samples inside belong to one leg depends only on the samples between them. So a
 stretch decides everything within itself, and stored legs supply only what lies beyond its ends.
-Live ingestion, late data and rebuilds differ in nothing but the stretches that they bring.
+Live ingestion, late data and rebuilds all go this way, each with stretches of its own.
 """
 
 from collections import defaultdict
