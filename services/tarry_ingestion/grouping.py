@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -21,6 +20,7 @@ from tarry_ingestion import counts
 Take = Callable[[Write, Sequence[Delivery], bool], Sequence[Receipt | Refusal]]
 
 _ROWS_A_TRANSACTION = 20_000
+_SMALL_ROWS = 250
 _SITES_AT_ONCE = 8
 _STUCK_AFTER_S = 10
 
@@ -29,15 +29,34 @@ class _Waiting(NamedTuple):
     take: Take
     history: bool
     delivery: Delivery
+    rows: int
     answer: asyncio.Future[Receipt]
     request_id: str | None
 
 
 @dataclass
 class _Queue:
-    waiting: deque[_Waiting] = field(default_factory=deque)
+    waiting: list[_Waiting] = field(default_factory=list)
     moved_at: float = field(default_factory=time.monotonic)
     task: asyncio.Task[None] | None = None
+    overtaken: bool = False
+
+    def next_group(self) -> list[_Waiting]:
+        """The first request, and the others of its kind that fit beside it.
+
+        Small ones go ahead of batches, so that their alerts do not wait, but not twice running.
+        """
+        small = [each for each in self.waiting if each.rows <= _SMALL_ROWS]
+        self.overtaken = not self.overtaken and 0 < len(small) < len(self.waiting)
+        first, *others = small if self.overtaken else self.waiting
+        group, rows = [first], 0
+        for each in others:
+            if each[:2] == first[:2] and rows + each.rows <= _ROWS_A_TRANSACTION:
+                group.append(each)
+                rows += each.rows
+        answers = {each.answer for each in group}
+        self.waiting = [each for each in self.waiting if each.answer not in answers]
+        return group
 
 
 class Grouper:
@@ -56,13 +75,14 @@ class Grouper:
         elif time.monotonic() - queue.moved_at > _STUCK_AFTER_S:
             raise HTTPException(503, "The database is not keeping up. Send it again.", RETRY_SOON)
         answer: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
-        queue.waiting.append(_Waiting(take, history, delivery, answer, logs.request_id.get()))
+        rows, request_id = delivery.rows.height, logs.request_id.get()
+        queue.waiting.append(_Waiting(take, history, delivery, rows, answer, request_id))
         return await answer
 
     async def _drain(self, site: str, queue: _Queue) -> None:
         loop = asyncio.get_running_loop()
         while queue.waiting:
-            group = _next_group(queue.waiting)
+            group = queue.next_group()
             queue.moved_at = time.monotonic()
             answers = await loop.run_in_executor(self._threads, self._write, site, group)
             _count([each for each in answers if isinstance(each, Receipt)])
@@ -90,16 +110,3 @@ class Grouper:
 def _count(receipts: Sequence[Receipt]) -> None:
     counts.ACCEPTED.inc(sum(each.accepted for each in receipts))
     counts.DUPLICATE.inc(sum(each.duplicates for each in receipts))
-
-
-def _next_group(waiting: deque[_Waiting]) -> list[_Waiting]:
-    """The first request, and the others of its kind that fit beside it."""
-    group, rows = [waiting.popleft()], 0
-    for _ in range(len(waiting)):
-        each = waiting.popleft()
-        if each[:2] == group[0][:2] and rows + each.delivery.rows.height <= _ROWS_A_TRANSACTION:
-            group.append(each)
-            rows += each.delivery.rows.height
-        else:
-            waiting.append(each)
-    return group
