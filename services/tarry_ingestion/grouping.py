@@ -66,6 +66,9 @@ class Grouper:
         self._threads = ThreadPoolExecutor(_SITES_AT_ONCE, "write")
         counts.WAITING.set_function(lambda: sum(len(q.waiting) for q in [*self._queues.values()]))
 
+    def is_writing(self, site: str) -> bool:
+        return site in self._queues
+
     async def submit(self, site: str, take: Take, history: bool, delivery: Delivery) -> Receipt:
         """Returns once the rows are durable, and their visits and alerts with them."""
         queue = self._queues.get(site)

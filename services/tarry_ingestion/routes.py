@@ -90,8 +90,10 @@ def create_router(writer: Writer, grouper: Grouper) -> APIRouter:
         media_type = request.headers.get("content-type", "application/json")
         as_table = _is_foreign(body, layout, options)
         is_small = media_type == together.MEDIA_TYPE and len(body) <= together.SMALL_BYTES
-        if is_small and not as_table and (found := await gathering[layout.name].decode(body)):
-            return found
+        if is_small and not as_table:
+            found = await gathering[layout.name].decode(body, linger=grouper.is_writing(site))
+            if found:
+                return found
 
         def decoded(timezone: str) -> Decoded:
             reading = options.reading(timezone, json_as_table=as_table)

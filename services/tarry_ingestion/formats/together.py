@@ -18,22 +18,23 @@ from tarry_ingestion.formats.reading import Reading
 MEDIA_TYPE = "application/json"
 SMALL_BYTES = 16 << 10
 
+_LINGER_S = 0.006
 _ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
 _READING = Reading("UTC")  # Native times carry their offsets.
 
 
 class Together:
-    """Gathers the bodies that arrive in one turn of the event loop. None waits for another."""
+    """Gathers the bodies that arrive in one turn of the event loop, or within a moment."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._waiting: list[tuple[bytes, asyncio.Future[Decoded | None]]] = []
 
-    async def decode(self, body: bytes) -> Decoded | None:
-        """None if the body is to be decoded alone."""
+    async def decode(self, body: bytes, linger: bool = False) -> Decoded | None:
+        """None if the body is to be decoded alone. `linger` if it would have to queue anyway."""
         loop = asyncio.get_running_loop()
         if not self._waiting:
-            loop.call_soon(self._answer)
+            loop.call_later(_LINGER_S if linger else 0, self._answer)
         answer: asyncio.Future[Decoded | None] = loop.create_future()
         self._waiting.append((body, answer))
         return await answer
